@@ -8,13 +8,15 @@ import type { Duration, Value } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_duration, file_google_protobuf_struct } from "@bufbuild/protobuf/wkt";
 import type { ContentBlock } from "./intent_pb.js";
 import { file_jaah_runtime_v1_intent } from "./intent_pb.js";
+import type { OnDenied } from "./sandbox_pb.js";
+import { file_jaah_runtime_v1_sandbox } from "./sandbox_pb.js";
 import type { JsonObject, Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file jaah/runtime/v1/launch.proto.
  */
 export const file_jaah_runtime_v1_launch: GenFile = /*@__PURE__*/
-  fileDesc("ChxqYWFoL3J1bnRpbWUvdjEvbGF1bmNoLnByb3RvEg9qYWFoLnJ1bnRpbWUudjEiKAoJTmFtZVZhbHVlEgwKBG5hbWUYASABKAkSDQoFdmFsdWUYAiABKAkivAEKCU1jcFNlcnZlchIMCgRuYW1lGAEgASgJEgwKBHR5cGUYAiABKAkSDwoHY29tbWFuZBgDIAEoCRIMCgRhcmdzGAQgAygJEicKA2VudhgFIAMoCzIaLmphYWgucnVudGltZS52MS5OYW1lVmFsdWUSCwoDdXJsGAYgASgJEisKB2hlYWRlcnMYByADKAsyGi5qYWFoLnJ1bnRpbWUudjEuTmFtZVZhbHVlEhEKCXZhcmlhYmxlcxgIIAMoCSJGCgxBdXRoZW50aWNhdGUSEQoJbWV0aG9kX2lkGAEgASgJEhAKCGtleV9tZXRhGAIgASgJEhEKCWtleV9maWVsZBgDIAEoCSKXAgoGTGltaXRzEioKB3RpbWVvdXQYASABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SJwoEaWRsZRgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIzChBxdWVzdGlvbl90aW1lb3V0GAMgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhcKCm1heF90b2tlbnMYBCABKARIAIgBARIZCgxtYXhfY29zdF91c2QYBSABKAFIAYgBARIvCgx3b3JrX3RpbWVvdXQYBiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb25CDQoLX21heF90b2tlbnNCDwoNX21heF9jb3N0X3VzZCIlCgVCYXRjaBIKCgJpZBgBIAEoCRIQCghwYXJhbGxlbBgCIAEoDSKfDAoGTGF1bmNoEhIKCnNlc3Npb25faWQYASABKAkSDwoHdGFza19pZBgCIAEoCRIQCghwcm92aWRlchgDIAEoCRIRCglhdXRoX2tpbmQYBCABKAkSDwoHcnVudGltZRgFIAEoCRIQCgh3b3JrdHJlZRgGIAEoCRIXCg9hZGRpdGlvbmFsX2RpcnMYByADKAkSFAoMY2hhcnRlcl9wYXRoGAggASgJEg8KB2NoYXJ0ZXIYCSABKAkSEwoLcHJvbXB0X3BhdGgYCiABKAkSDgoGcHJvbXB0GAsgASgJEgwKBGFyZ3YYDCADKAkSLQoDZW52GA0gAygLMiAuamFhaC5ydW50aW1lLnYxLkxhdW5jaC5FbnZFbnRyeRItCgxzZXNzaW9uX21ldGEYDiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Ei8KC21jcF9zZXJ2ZXJzGA8gAygLMhouamFhaC5ydW50aW1lLnYxLk1jcFNlcnZlchIzCgxhdXRoZW50aWNhdGUYECABKAsyHS5qYWFoLnJ1bnRpbWUudjEuQXV0aGVudGljYXRlEjEKC3N1cGVydmlzaW9uGBEgASgOMhwuamFhaC5ydW50aW1lLnYxLlN1cGVydmlzaW9uEhAKCGFjY291bnRzGBIgAygJEioKCG9uX2xpbWl0GBMgASgOMhguamFhaC5ydW50aW1lLnYxLk9uTGltaXQSFwoPY3JlYXRlX3dvcmt0cmVlGBQgASgIEjMKBmxhYmVscxgVIAMoCzIjLmphYWgucnVudGltZS52MS5MYXVuY2guTGFiZWxzRW50cnkSDQoFbW9kZWwYFiABKAkSDAoEZ2F0ZRgXIAEoCBInCgZsaW1pdHMYGCABKAsyFy5qYWFoLnJ1bnRpbWUudjEuTGltaXRzEhIKCmFza19iZWZvcmUYGSADKAkSEwoLcmVjb3JkX3BhdGgYGiABKAkSPAoLbm9kZV9sYWJlbHMYGyADKAsyJy5qYWFoLnJ1bnRpbWUudjEuTGF1bmNoLk5vZGVMYWJlbHNFbnRyeRIOCgZlZmZvcnQYHCABKAkSNQoHb3B0aW9ucxgdIAMoCzIkLmphYWgucnVudGltZS52MS5MYXVuY2guT3B0aW9uc0VudHJ5EigKBXN0YWxsGB4gASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhQKB3JldHJpZXMYHyABKA1IAIgBARIQCghwYXNzX2VudhggIAMoCRIYChBwdWJsaXNoX2NvbnRyb2xzGCEgASgIEgwKBGJhc2UYIiABKAkSDQoFc2V0dXAYIyADKAkSMAoNc2V0dXBfdGltZW91dBgkIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIOCgZ2ZXJpZnkYJSADKAkSGQoMdmVyaWZ5X3RyaWVzGCYgASgNSAGIAQESMQoOdmVyaWZ5X3RpbWVvdXQYJyABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLQoNcmVzdWx0X3NjaGVtYRgoIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZRIOCgZhdHRhY2gYKSADKAkSMgoLYXR0YWNobWVudHMYKiADKAsyHS5qYWFoLnJ1bnRpbWUudjEuQ29udGVudEJsb2NrEjAKDXJlbGVhc2VfYWZ0ZXIYKyABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SJQoFYmF0Y2gYLCABKAsyFi5qYWFoLnJ1bnRpbWUudjEuQmF0Y2gaKgoIRW52RW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ARotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGjEKD05vZGVMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGi4KDE9wdGlvbnNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgoKCF9yZXRyaWVzQg8KDV92ZXJpZnlfdHJpZXMi7QMKDUxhdW5jaENoYW5nZXMSEAoIYWNjb3VudHMYASADKAkSDQoFbW9kZWwYAiABKAkSEwoGZWZmb3J0GAMgASgJSACIAQESPAoHb3B0aW9ucxgEIAMoCzIrLmphYWgucnVudGltZS52MS5MYXVuY2hDaGFuZ2VzLk9wdGlvbnNFbnRyeRI0CgNlbnYYBSADKAsyJy5qYWFoLnJ1bnRpbWUudjEuTGF1bmNoQ2hhbmdlcy5FbnZFbnRyeRIQCghwYXNzX2VudhgGIAMoCRInCgZsaW1pdHMYByABKAsyFy5qYWFoLnJ1bnRpbWUudjEuTGltaXRzEigKBXN0YWxsGAggASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhQKB3JldHJpZXMYCSABKA1IAYgBARIqCghvbl9saW1pdBgKIAEoDjIYLmphYWgucnVudGltZS52MS5PbkxpbWl0EhgKEHB1Ymxpc2hfY29udHJvbHMYCyABKAgaLgoMT3B0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaKgoIRW52RW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIJCgdfZWZmb3J0QgoKCF9yZXRyaWVzIkYKCkdhdGV3YXlVc2USJgoDYXBpGAEgASgOMhkuamFhaC5ydW50aW1lLnYxLk1vZGVsQXBpEhAKCGJhc2VfdXJsGAIgASgJIvgDCg1DdXN0b21Qcm9maWxlEg8KB2V4dGVuZHMYASABKAkSDwoHY29tbWFuZBgCIAMoCRI0CgNlbnYYAyADKAsyJy5qYWFoLnJ1bnRpbWUudjEuQ3VzdG9tUHJvZmlsZS5FbnZFbnRyeRIYChBmdWxsX2FjY2Vzc19tb2RlGAQgASgJEhIKCm1vZGVsX2ZsYWcYBSABKAkSFAoMYWRkX2Rpcl9mbGFnGAYgASgJEjMKDGF1dGhlbnRpY2F0ZRgHIAEoCzIdLmphYWgucnVudGltZS52MS5BdXRoZW50aWNhdGUSLAoHZ2F0ZXdheRgIIAEoCzIbLmphYWgucnVudGltZS52MS5HYXRld2F5VXNlEjgKBWZpbGVzGAkgAygLMikuamFhaC5ydW50aW1lLnYxLkN1c3RvbVByb2ZpbGUuRmlsZXNFbnRyeRIzCgpwZXJtaXNzaW9uGAogASgOMh8uamFhaC5ydW50aW1lLnYxLlBlcm1pc3Npb25SdWxlEhAKCGFjY291bnRzGAsgAygJEg0KBW1vZGVsGAwgASgJGioKCEVudkVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaLAoKRmlsZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBKnMKC1N1cGVydmlzaW9uEhsKF1NVUEVSVklTSU9OX1VOU1BFQ0lGSUVEEAASFAoQU1VQRVJWSVNJT05fVEFTSxABEhQKEFNVUEVSVklTSU9OX1RVUk4QAhIbChdTVVBFUlZJU0lPTl9JTlRFUkFDVElWRRADKkkKB09uTGltaXQSGAoUT05fTElNSVRfVU5TUEVDSUZJRUQQABIRCg1PTl9MSU1JVF9GQUlMEAESEQoNT05fTElNSVRfV0FJVBACKmoKCE1vZGVsQXBpEhkKFU1PREVMX0FQSV9VTlNQRUNJRklFRBAAEhQKEE1PREVMX0FQSV9PUEVOQUkQARIXChNNT0RFTF9BUElfQU5USFJPUElDEAISFAoQTU9ERUxfQVBJX0dFTUlOSRADKnMKDlBlcm1pc3Npb25SdWxlEh8KG1BFUk1JU1NJT05fUlVMRV9VTlNQRUNJRklFRBAAEh4KGlBFUk1JU1NJT05fUlVMRV9BTExPV19PTkNFEAESIAocUEVSTUlTU0lPTl9SVUxFX0FMTE9XX0FMV0FZUxACYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_struct, file_jaah_runtime_v1_intent]);
+  fileDesc("ChxqYWFoL3J1bnRpbWUvdjEvbGF1bmNoLnByb3RvEg9qYWFoLnJ1bnRpbWUudjEiKAoJTmFtZVZhbHVlEgwKBG5hbWUYASABKAkSDQoFdmFsdWUYAiABKAkivAEKCU1jcFNlcnZlchIMCgRuYW1lGAEgASgJEgwKBHR5cGUYAiABKAkSDwoHY29tbWFuZBgDIAEoCRIMCgRhcmdzGAQgAygJEicKA2VudhgFIAMoCzIaLmphYWgucnVudGltZS52MS5OYW1lVmFsdWUSCwoDdXJsGAYgASgJEisKB2hlYWRlcnMYByADKAsyGi5qYWFoLnJ1bnRpbWUudjEuTmFtZVZhbHVlEhEKCXZhcmlhYmxlcxgIIAMoCSJGCgxBdXRoZW50aWNhdGUSEQoJbWV0aG9kX2lkGAEgASgJEhAKCGtleV9tZXRhGAIgASgJEhEKCWtleV9maWVsZBgDIAEoCSKUAwoGTGltaXRzEioKB3RpbWVvdXQYASABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SJwoEaWRsZRgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIzChBxdWVzdGlvbl90aW1lb3V0GAMgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhcKCm1heF90b2tlbnMYBCABKARIAIgBARIZCgxtYXhfY29zdF91c2QYBSABKAFIAYgBARIvCgx3b3JrX3RpbWVvdXQYBiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SEwoGbWVtb3J5GAcgASgJSAKIAQESEQoEY3B1cxgIIAEoAUgDiAEBEhoKDW1heF9wcm9jZXNzZXMYCSABKA1IBIgBARIRCgl1bmxpbWl0ZWQYCiADKAlCDQoLX21heF90b2tlbnNCDwoNX21heF9jb3N0X3VzZEIJCgdfbWVtb3J5QgcKBV9jcHVzQhAKDl9tYXhfcHJvY2Vzc2VzIiUKBUJhdGNoEgoKAmlkGAEgASgJEhAKCHBhcmFsbGVsGAIgASgNIvoNCgZMYXVuY2gSEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgd0YXNrX2lkGAIgASgJEhAKCHByb3ZpZGVyGAMgASgJEhEKCWF1dGhfa2luZBgEIAEoCRIPCgdydW50aW1lGAUgASgJEhAKCHdvcmt0cmVlGAYgASgJEhcKD2FkZGl0aW9uYWxfZGlycxgHIAMoCRIUCgxjaGFydGVyX3BhdGgYCCABKAkSDwoHY2hhcnRlchgJIAEoCRITCgtwcm9tcHRfcGF0aBgKIAEoCRIOCgZwcm9tcHQYCyABKAkSDAoEYXJndhgMIAMoCRItCgNlbnYYDSADKAsyIC5qYWFoLnJ1bnRpbWUudjEuTGF1bmNoLkVudkVudHJ5Ei0KDHNlc3Npb25fbWV0YRgOIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSLwoLbWNwX3NlcnZlcnMYDyADKAsyGi5qYWFoLnJ1bnRpbWUudjEuTWNwU2VydmVyEjMKDGF1dGhlbnRpY2F0ZRgQIAEoCzIdLmphYWgucnVudGltZS52MS5BdXRoZW50aWNhdGUSMQoLc3VwZXJ2aXNpb24YESABKA4yHC5qYWFoLnJ1bnRpbWUudjEuU3VwZXJ2aXNpb24SEAoIYWNjb3VudHMYEiADKAkSKgoIb25fbGltaXQYEyABKA4yGC5qYWFoLnJ1bnRpbWUudjEuT25MaW1pdBIXCg9jcmVhdGVfd29ya3RyZWUYFCABKAgSMwoGbGFiZWxzGBUgAygLMiMuamFhaC5ydW50aW1lLnYxLkxhdW5jaC5MYWJlbHNFbnRyeRINCgVtb2RlbBgWIAEoCRIMCgRnYXRlGBcgASgIEicKBmxpbWl0cxgYIAEoCzIXLmphYWgucnVudGltZS52MS5MaW1pdHMSEgoKYXNrX2JlZm9yZRgZIAMoCRITCgtyZWNvcmRfcGF0aBgaIAEoCRI8Cgtub2RlX2xhYmVscxgbIAMoCzInLmphYWgucnVudGltZS52MS5MYXVuY2guTm9kZUxhYmVsc0VudHJ5Eg4KBmVmZm9ydBgcIAEoCRI1CgdvcHRpb25zGB0gAygLMiQuamFhaC5ydW50aW1lLnYxLkxhdW5jaC5PcHRpb25zRW50cnkSKAoFc3RhbGwYHiABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SFAoHcmV0cmllcxgfIAEoDUgAiAEBEhAKCHBhc3NfZW52GCAgAygJEhgKEHB1Ymxpc2hfY29udHJvbHMYISABKAgSDAoEYmFzZRgiIAEoCRINCgVzZXR1cBgjIAMoCRIwCg1zZXR1cF90aW1lb3V0GCQgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEg4KBnZlcmlmeRglIAMoCRIZCgx2ZXJpZnlfdHJpZXMYJiABKA1IAYgBARIxCg52ZXJpZnlfdGltZW91dBgnIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhItCg1yZXN1bHRfc2NoZW1hGCggASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlEg4KBmF0dGFjaBgpIAMoCRIyCgthdHRhY2htZW50cxgqIAMoCzIdLmphYWgucnVudGltZS52MS5Db250ZW50QmxvY2sSMAoNcmVsZWFzZV9hZnRlchgrIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIlCgViYXRjaBgsIAEoCzIWLmphYWgucnVudGltZS52MS5CYXRjaBIPCgdzYW5kYm94GC0gASgIEhIKCmFsbG93X2hvc3QYLiADKAkSEgoKYWxsb3dfcG9ydBgvIAMoDRISCgphbGxvd19yZWFkGDAgAygJEhMKC2FsbG93X3dyaXRlGDEgAygJEhYKCXJlYWRfb25seRgyIAEoCEgCiAEBEiwKCW9uX2RlbmllZBgzIAEoDjIZLmphYWgucnVudGltZS52MS5PbkRlbmllZBIQCghsYXVuY2hlchg0IAEoCRIRCgljb250YWluZXIYNSABKAkaKgoIRW52RW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ARotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGjEKD05vZGVMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGi4KDE9wdGlvbnNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgoKCF9yZXRyaWVzQg8KDV92ZXJpZnlfdHJpZXNCDAoKX3JlYWRfb25seSLsBAoNTGF1bmNoQ2hhbmdlcxIQCghhY2NvdW50cxgBIAMoCRINCgVtb2RlbBgCIAEoCRITCgZlZmZvcnQYAyABKAlIAIgBARI8CgdvcHRpb25zGAQgAygLMisuamFhaC5ydW50aW1lLnYxLkxhdW5jaENoYW5nZXMuT3B0aW9uc0VudHJ5EjQKA2VudhgFIAMoCzInLmphYWgucnVudGltZS52MS5MYXVuY2hDaGFuZ2VzLkVudkVudHJ5EhAKCHBhc3NfZW52GAYgAygJEicKBmxpbWl0cxgHIAEoCzIXLmphYWgucnVudGltZS52MS5MaW1pdHMSKAoFc3RhbGwYCCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SFAoHcmV0cmllcxgJIAEoDUgBiAEBEioKCG9uX2xpbWl0GAogASgOMhguamFhaC5ydW50aW1lLnYxLk9uTGltaXQSGAoQcHVibGlzaF9jb250cm9scxgLIAEoCBISCgphbGxvd19ob3N0GAwgAygJEhIKCmFsbG93X3BvcnQYDSADKA0SEgoKYWxsb3dfcmVhZBgOIAMoCRITCgthbGxvd193cml0ZRgPIAMoCRIsCglvbl9kZW5pZWQYECABKA4yGS5qYWFoLnJ1bnRpbWUudjEuT25EZW5pZWQaLgoMT3B0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaKgoIRW52RW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIJCgdfZWZmb3J0QgoKCF9yZXRyaWVzIkYKCkdhdGV3YXlVc2USJgoDYXBpGAEgASgOMhkuamFhaC5ydW50aW1lLnYxLk1vZGVsQXBpEhAKCGJhc2VfdXJsGAIgASgJIvgDCg1DdXN0b21Qcm9maWxlEg8KB2V4dGVuZHMYASABKAkSDwoHY29tbWFuZBgCIAMoCRI0CgNlbnYYAyADKAsyJy5qYWFoLnJ1bnRpbWUudjEuQ3VzdG9tUHJvZmlsZS5FbnZFbnRyeRIYChBmdWxsX2FjY2Vzc19tb2RlGAQgASgJEhIKCm1vZGVsX2ZsYWcYBSABKAkSFAoMYWRkX2Rpcl9mbGFnGAYgASgJEjMKDGF1dGhlbnRpY2F0ZRgHIAEoCzIdLmphYWgucnVudGltZS52MS5BdXRoZW50aWNhdGUSLAoHZ2F0ZXdheRgIIAEoCzIbLmphYWgucnVudGltZS52MS5HYXRld2F5VXNlEjgKBWZpbGVzGAkgAygLMikuamFhaC5ydW50aW1lLnYxLkN1c3RvbVByb2ZpbGUuRmlsZXNFbnRyeRIzCgpwZXJtaXNzaW9uGAogASgOMh8uamFhaC5ydW50aW1lLnYxLlBlcm1pc3Npb25SdWxlEhAKCGFjY291bnRzGAsgAygJEg0KBW1vZGVsGAwgASgJGioKCEVudkVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaLAoKRmlsZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBKnMKC1N1cGVydmlzaW9uEhsKF1NVUEVSVklTSU9OX1VOU1BFQ0lGSUVEEAASFAoQU1VQRVJWSVNJT05fVEFTSxABEhQKEFNVUEVSVklTSU9OX1RVUk4QAhIbChdTVVBFUlZJU0lPTl9JTlRFUkFDVElWRRADKkkKB09uTGltaXQSGAoUT05fTElNSVRfVU5TUEVDSUZJRUQQABIRCg1PTl9MSU1JVF9GQUlMEAESEQoNT05fTElNSVRfV0FJVBACKmoKCE1vZGVsQXBpEhkKFU1PREVMX0FQSV9VTlNQRUNJRklFRBAAEhQKEE1PREVMX0FQSV9PUEVOQUkQARIXChNNT0RFTF9BUElfQU5USFJPUElDEAISFAoQTU9ERUxfQVBJX0dFTUlOSRADKnMKDlBlcm1pc3Npb25SdWxlEh8KG1BFUk1JU1NJT05fUlVMRV9VTlNQRUNJRklFRBAAEh4KGlBFUk1JU1NJT05fUlVMRV9BTExPV19PTkNFEAESIAocUEVSTUlTU0lPTl9SVUxFX0FMTE9XX0FMV0FZUxACYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_struct, file_jaah_runtime_v1_intent, file_jaah_runtime_v1_sandbox]);
 
 /**
  * A variable or an HTTP header of an MCP server.
@@ -197,6 +199,35 @@ export type Limits = Message<"jaah.runtime.v1.Limits"> & {
    * @generated from field: google.protobuf.Duration work_timeout = 6;
    */
   workTimeout?: Duration | undefined;
+
+  /**
+   * The most memory for the agent, `setup` and `verify` together, such as `512M` or `4G`. They get no swap.
+   * This and the next two need a delegated cgroup, and are by default as config.toml says.
+   *
+   * @generated from field: optional string memory = 7;
+   */
+  memory?: string | undefined;
+
+  /**
+   * The most CPU time that they get, in CPUs, such as 0.5 or 4.
+   *
+   * @generated from field: optional double cpus = 8;
+   */
+  cpus?: number | undefined;
+
+  /**
+   * The most processes and threads that they may have at once.
+   *
+   * @generated from field: optional uint32 max_processes = 9;
+   */
+  maxProcesses?: number | undefined;
+
+  /**
+   * Those of `memory`, `cpus` and `max_processes` that have no limit, whatever config.toml or an earlier attempt had.
+   *
+   * @generated from field: repeated string unlimited = 10;
+   */
+  unlimited: string[];
 };
 
 /**
@@ -550,6 +581,69 @@ export type Launch = Message<"jaah.runtime.v1.Launch"> & {
    * @generated from field: jaah.runtime.v1.Batch batch = 44;
    */
   batch?: Batch | undefined;
+
+  /**
+   * Run the agent, its tools, `setup` and `verify` in a sandbox. The six fields below need it.
+   *
+   * @generated from field: bool sandbox = 45;
+   */
+  sandbox: boolean;
+
+  /**
+   * Destinations that the run may reach: `NAME[:PORT]`, `*.NAME[:PORT]`, an address, or a preset such as `npm`.
+   *
+   * @generated from field: repeated string allow_host = 46;
+   */
+  allowHost: string[];
+
+  /**
+   * Ports of the node's loopback to bring inside, from 1024.
+   *
+   * @generated from field: repeated uint32 allow_port = 47;
+   */
+  allowPort: number[];
+
+  /**
+   * More files and folders that it may read.
+   *
+   * @generated from field: repeated string allow_read = 48;
+   */
+  allowRead: string[];
+
+  /**
+   * More files and folders that it may change.
+   *
+   * @generated from field: repeated string allow_write = 49;
+   */
+  allowWrite: string[];
+
+  /**
+   * Whether `worktree` and `additional_dirs` are read-only. By default as config.toml says.
+   *
+   * @generated from field: optional bool read_only = 50;
+   */
+  readOnly?: boolean | undefined;
+
+  /**
+   * What happens to a destination that is not allowed.
+   *
+   * @generated from field: jaah.runtime.v1.OnDenied on_denied = 51;
+   */
+  onDenied: OnDenied;
+
+  /**
+   * Start each host by this launcher of the node's config.toml, as in a container or a virtual machine.
+   *
+   * @generated from field: string launcher = 52;
+   */
+  launcher: string;
+
+  /**
+   * Start each host in a container of this image, in place of `launcher`.
+   *
+   * @generated from field: string container = 53;
+   */
+  container: string;
 };
 
 /**
@@ -641,6 +735,41 @@ export type LaunchChanges = Message<"jaah.runtime.v1.LaunchChanges"> & {
    * @generated from field: bool publish_controls = 11;
    */
   publishControls: boolean;
+
+  /**
+   * Added to the sandbox's destinations.
+   *
+   * @generated from field: repeated string allow_host = 12;
+   */
+  allowHost: string[];
+
+  /**
+   * Added to its ports.
+   *
+   * @generated from field: repeated uint32 allow_port = 13;
+   */
+  allowPort: number[];
+
+  /**
+   * Added to what it may read.
+   *
+   * @generated from field: repeated string allow_read = 14;
+   */
+  allowRead: string[];
+
+  /**
+   * Added to what it may change.
+   *
+   * @generated from field: repeated string allow_write = 15;
+   */
+  allowWrite: string[];
+
+  /**
+   * Replaces what happens to a destination that is not allowed.
+   *
+   * @generated from field: jaah.runtime.v1.OnDenied on_denied = 16;
+   */
+  onDenied: OnDenied;
 };
 
 /**

@@ -24,7 +24,7 @@ import type { GetDiffRequestSchema, GetDiffResponseSchema, GetResultRequestSchem
 import { file_jaah_runtime_v1_result } from "./result_pb.js";
 import type { SearchSessionsRequestSchema, SearchSessionsResponseSchema } from "./search_pb.js";
 import { file_jaah_runtime_v1_search } from "./search_pb.js";
-import type { Session, SessionFilter, Task, UsageTotals } from "./session_pb.js";
+import type { IndexProgress, Session, SessionFilter, Task, UsageTotals } from "./session_pb.js";
 import { file_jaah_runtime_v1_session } from "./session_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -32,7 +32,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jaah/runtime/v1/operator_service.proto.
  */
 export const file_jaah_runtime_v1_operator_service: GenFile = /*@__PURE__*/
-  fileDesc("CiZqYWFoL3J1bnRpbWUvdjEvb3BlcmF0b3Jfc2VydmljZS5wcm90bxIPamFhaC5ydW50aW1lLnYxIvQCChNTdGFydFNlc3Npb25SZXF1ZXN0EicKBmxhdW5jaBgBIAEoCzIXLmphYWgucnVudGltZS52MS5MYXVuY2gSRwoKY2FsbGVyX2VudhgCIAMoCzIzLmphYWgucnVudGltZS52MS5TdGFydFNlc3Npb25SZXF1ZXN0LkNhbGxlckVudkVudHJ5EhUKCGhvc3RfcGlkGAMgASgNSACIAQESTAoKcGFzc2VkX2VudhgEIAMoCzIzLmphYWgucnVudGltZS52MS5TdGFydFNlc3Npb25SZXF1ZXN0LlBhc3NlZEVudkVudHJ5QgOAAQESFQoNdmFsaWRhdGVfb25seRgFIAEoCBowCg5DYWxsZXJFbnZFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGjAKDlBhc3NlZEVudkVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCwoJX2hvc3RfcGlkIlIKFFN0YXJ0U2Vzc2lvblJlc3BvbnNlEikKB3Nlc3Npb24YASABKAsyGC5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbhIPCgdjcmVhdGVkGAIgASgIIswEChRSZXN1bWVTZXNzaW9uUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEg4KBnByb21wdBgCIAEoCRIRCglyZXN1bWVfaWQYAyABKAkSMQoLc3VwZXJ2aXNpb24YBCABKA4yHC5qYWFoLnJ1bnRpbWUudjEuU3VwZXJ2aXNpb24SEgoKYXNrX2JlZm9yZRgFIAMoCRIvCgttY3Bfc2VydmVycxgGIAMoCzIaLmphYWgucnVudGltZS52MS5NY3BTZXJ2ZXISSAoKY2FsbGVyX2VudhgHIAMoCzI0LmphYWgucnVudGltZS52MS5SZXN1bWVTZXNzaW9uUmVxdWVzdC5DYWxsZXJFbnZFbnRyeRJNCgpwYXNzZWRfZW52GAggAygLMjQuamFhaC5ydW50aW1lLnYxLlJlc3VtZVNlc3Npb25SZXF1ZXN0LlBhc3NlZEVudkVudHJ5QgOAAQESLwoHY2hhbmdlcxgJIAEoCzIeLmphYWgucnVudGltZS52MS5MYXVuY2hDaGFuZ2VzEjIKC2F0dGFjaG1lbnRzGAogAygLMh0uamFhaC5ydW50aW1lLnYxLkNvbnRlbnRCbG9jaxIjCgRvbnRvGAsgASgLMhUuamFhaC5ydW50aW1lLnYxLk9udG8aMAoOQ2FsbGVyRW52RW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ARowCg5QYXNzZWRFbnZFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIlUKFVJlc3VtZVNlc3Npb25SZXNwb25zZRIpCgdzZXNzaW9uGAEgASgLMhguamFhaC5ydW50aW1lLnYxLlNlc3Npb24SEQoJYWZ0ZXJfc2VxGAIgASgEIicKEUdldFNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkiPwoSR2V0U2Vzc2lvblJlc3BvbnNlEikKB3Nlc3Npb24YASABKAsyGC5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbiLLAQoTTGlzdFNlc3Npb25zUmVxdWVzdBIuCgZmaWx0ZXIYASABKAsyHi5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbkZpbHRlchIRCglwYWdlX3NpemUYAiABKA0SEgoKcGFnZV90b2tlbhgDIAEoCRIVCg1hbGxvd19wYXJ0aWFsGAQgASgIEhQKDHdpdGhfc3VtbWFyeRgFIAEoCBIwCgxhY3RpdmVfc2luY2UYBiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIiwKDUluZGV4UHJvZ3Jlc3MSDAoEZG9uZRgBIAEoDRINCgV0b3RhbBgCIAEoDSKMAQoUTGlzdFNlc3Npb25zUmVzcG9uc2USKgoIc2Vzc2lvbnMYASADKAsyGC5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbhIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkSLwoHcGFydGlhbBgDIAEoCzIeLmphYWgucnVudGltZS52MS5JbmRleFByb2dyZXNzIkYKFFdhdGNoU2Vzc2lvbnNSZXF1ZXN0Ei4KBmZpbHRlchgBIAEoCzIeLmphYWgucnVudGltZS52MS5TZXNzaW9uRmlsdGVyInoKFVdhdGNoU2Vzc2lvbnNSZXNwb25zZRIqCghzZXNzaW9ucxgBIAMoCzIYLmphYWgucnVudGltZS52MS5TZXNzaW9uEhkKEXNuYXBzaG90X2NvbXBsZXRlGAIgASgIEhoKEnBydW5lZF9zZXNzaW9uX2lkcxgDIAMoCSJdChJXYXRjaEV2ZW50c1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIRCglhZnRlcl9zZXEYAiABKAQSDgoGZm9sbG93GAMgASgIEhAKCHZlcmJhdGltGAQgASgIIl4KE1dhdGNoRXZlbnRzUmVzcG9uc2USJgoGZXZlbnRzGAEgAygLMhYuamFhaC5ydW50aW1lLnYxLkV2ZW50Eg0KBWxpbmVzGAIgAygJEhAKCGxhc3Rfc2VxGAMgASgEIl4KEVNlbmRJbnRlbnRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJwoGaW50ZW50GAIgASgLMhcuamFhaC5ydW50aW1lLnYxLkludGVudBIMCgR3YWl0GAMgASgIIlgKElNlbmRJbnRlbnRSZXNwb25zZRIRCglpbnRlbnRfaWQYASABKAkSLwoHb3V0Y29tZRgCIAEoDjIeLmphYWgucnVudGltZS52MS5JbnRlbnRPdXRjb21lIpoBChNMaXN0UmVxdWVzdHNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSGAoQaW5jbHVkZV9yZXNvbHZlZBgCIAEoCBIuCgZmaWx0ZXIYAyABKAsyHi5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbkZpbHRlchIRCglwYWdlX3NpemUYBCABKA0SEgoKcGFnZV90b2tlbhgFIAEoCSJhChRMaXN0UmVxdWVzdHNSZXNwb25zZRIwCghyZXF1ZXN0cxgBIAMoCzIeLmphYWgucnVudGltZS52MS5TdG9yZWRSZXF1ZXN0EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSL1AQoUQW5zd2VyUmVxdWVzdFJlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRIrCghkZWNpc2lvbhgCIAEoDjIZLmphYWgucnVudGltZS52MS5EZWNpc2lvbhJDCgdhbnN3ZXJzGAMgAygLMjIuamFhaC5ydW50aW1lLnYxLkFuc3dlclJlcXVlc3RSZXF1ZXN0LkFuc3dlcnNFbnRyeRIOCgZyZXN1bHQYBCABKAkaRwoMQW5zd2Vyc0VudHJ5EgsKA2tleRgBIAEoCRImCgV2YWx1ZRgCIAEoCzIXLmphYWgucnVudGltZS52MS5BbnN3ZXI6AjgBIkgKFUFuc3dlclJlcXVlc3RSZXNwb25zZRIvCgdyZXF1ZXN0GAEgASgLMh4uamFhaC5ydW50aW1lLnYxLlN0b3JlZFJlcXVlc3QiTAoRU2V0dGxlVGFza1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIjCgR0YXNrGAIgASgLMhUuamFhaC5ydW50aW1lLnYxLlRhc2siPwoSU2V0dGxlVGFza1Jlc3BvbnNlEikKB3Nlc3Npb24YASABKAsyGC5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbiJQChFQdXRBY2NvdW50UmVxdWVzdBIpCgdhY2NvdW50GAEgASgLMhguamFhaC5ydW50aW1lLnYxLkFjY291bnQSEAoDa2V5GAIgASgJQgOAAQEiPwoSUHV0QWNjb3VudFJlc3BvbnNlEikKB2FjY291bnQYASABKAsyGC5qYWFoLnJ1bnRpbWUudjEuQWNjb3VudCI8ChNMaXN0QWNjb3VudHNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJIlsKFExpc3RBY2NvdW50c1Jlc3BvbnNlEioKCGFjY291bnRzGAEgAygLMhguamFhaC5ydW50aW1lLnYxLkFjY291bnQSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIiQKFERlbGV0ZUFjY291bnRSZXF1ZXN0EgwKBHNsdWcYASABKAkiFwoVRGVsZXRlQWNjb3VudFJlc3BvbnNlItUBCg9HZXRVc2FnZVJlcXVlc3QSLgoGZmlsdGVyGAEgASgLMh4uamFhaC5ydW50aW1lLnYxLlNlc3Npb25GaWx0ZXISLQoIZ3JvdXBfYnkYAiABKA4yGy5qYWFoLnJ1bnRpbWUudjEuVXNhZ2VHcm91cBIRCglwYWdlX3NpemUYAyABKA0SEgoKcGFnZV90b2tlbhgEIAEoCRIVCg1hbGxvd19wYXJ0aWFsGAUgASgIEhIKCnNraXBfdG90YWwYBiABKAgSEQoJbGFiZWxfa2V5GAcgASgJIlEKCFVzYWdlUm93EhAKA2tleRgBIAEoCUgAiAEBEisKBXVzYWdlGAIgASgLMhwuamFhaC5ydW50aW1lLnYxLlVzYWdlVG90YWxzQgYKBF9rZXki0AEKEEdldFVzYWdlUmVzcG9uc2USJwoEcm93cxgBIAMoCzIZLmphYWgucnVudGltZS52MS5Vc2FnZVJvdxIrCgV0b3RhbBgCIAEoCzIcLmphYWgucnVudGltZS52MS5Vc2FnZVRvdGFscxIXCg9uZXh0X3BhZ2VfdG9rZW4YAyABKAkSLwoHcGFydGlhbBgEIAEoCzIeLmphYWgucnVudGltZS52MS5JbmRleFByb2dyZXNzEhwKFGRhbWFnZWRfbGVkZ2VyX2xpbmVzGAUgASgNIksKFExpc3RQcm92aWRlcnNSZXF1ZXN0EgwKBHBhdGgYASABKAkSEQoJcGFnZV9zaXplGAIgASgNEhIKCnBhZ2VfdG9rZW4YAyABKAkiXgoVTGlzdFByb3ZpZGVyc1Jlc3BvbnNlEiwKCXByb3ZpZGVycxgBIAMoCzIZLmphYWgucnVudGltZS52MS5Qcm92aWRlchIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiVgoUUHJ1bmVTZXNzaW9uc1JlcXVlc3QSLQoKb2xkZXJfdGhhbhgBIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIPCgdkcnlfcnVuGAIgASgIImAKDVBydW5lZFNlc3Npb24SEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdyZW1vdmVkGAIgASgIEhkKDGtlcHRfYmVjYXVzZRgDIAEoCUgAiAEBQg8KDV9rZXB0X2JlY2F1c2UiSQoVUHJ1bmVTZXNzaW9uc1Jlc3BvbnNlEjAKCHNlc3Npb25zGAEgAygLMh4uamFhaC5ydW50aW1lLnYxLlBydW5lZFNlc3Npb24iXAoaU3RyZWFtUHJ1bmVTZXNzaW9uc1JlcXVlc3QSLQoKb2xkZXJfdGhhbhgBIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIPCgdkcnlfcnVuGAIgASgIIqcBChtTdHJlYW1QcnVuZVNlc3Npb25zUmVzcG9uc2USMAoIc2Vzc2lvbnMYASADKAsyHi5qYWFoLnJ1bnRpbWUudjEuUHJ1bmVkU2Vzc2lvbhIMCgRkb25lGAIgASgNEg0KBXRvdGFsGAMgASgNEjkKEXdhaXRpbmdfZm9yX2luZGV4GAQgASgLMh4uamFhaC5ydW50aW1lLnYxLkluZGV4UHJvZ3Jlc3MiEgoQR2V0U3RhdHVzUmVxdWVzdCJYCglSdW5Db3VudHMSDAoEbGl2ZRgBIAEoDRIOCgZxdWV1ZWQYAiABKA0SDgoGcGFya2VkGAMgASgNEgsKA21heBgEIAEoDRIQCghyZWxlYXNlZBgFIAEoDSJECg5TdGFsbGVkU2Vzc2lvbhISCgpzZXNzaW9uX2lkGAEgASgJEg0KBWVycm9yGAIgASgJEg8KB3JlZnVzZWQYAyABKAgiYgoNRm9yd2FyZFN0YXR1cxILCgN1cmwYASABKAkSEgoKbGFnX2V2ZW50cxgCIAEoBBIwCgdzdGFsbGVkGAMgAygLMh8uamFhaC5ydW50aW1lLnYxLlN0YWxsZWRTZXNzaW9uIpEBCgtGbGVldFN0YXR1cxIQCghuYXRzX3VybBgBIAEoCRIMCgRub2RlGAIgASgJEhIKBWVycm9yGAMgASgJSACIAQESEgoKbGFnX2V2ZW50cxgEIAEoBBIwCgdzdGFsbGVkGAUgAygLMh8uamFhaC5ydW50aW1lLnYxLlN0YWxsZWRTZXNzaW9uQggKBl9lcnJvciJ+CgtJbmRleFN0YXR1cxIzCgtjYXRjaGluZ191cBgBIAEoCzIeLmphYWgucnVudGltZS52MS5JbmRleFByb2dyZXNzEhIKBWVycm9yGAIgASgJSACIAQESHAoUZGFtYWdlZF9sZWRnZXJfbGluZXMYAyABKA1CCAoGX2Vycm9yItsFChFHZXRTdGF0dXNSZXNwb25zZRILCgNwaWQYASABKA0SDwoHdmVyc2lvbhgCIAEoCRIuCgpzdGFydGVkX2F0GAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIRCglzdGF0ZV9kaXIYBCABKAkSFwoPb3BlcmF0b3Jfc29ja2V0GAUgASgJEhYKDnJ1bnRpbWVfc29ja2V0GAYgASgJEhgKC3Rsc19hZGRyZXNzGAcgASgJSACIAQESHAoPbWV0cmljc19hZGRyZXNzGAggASgJSAGIAQESEwoGcnVuX2FzGAkgASgJSAKIAQESJQoFc3dlZXAYCiABKA4yFi5qYWFoLnJ1bnRpbWUudjEuU3dlZXASKAoEcnVucxgLIAEoCzIaLmphYWgucnVudGltZS52MS5SdW5Db3VudHMSMgoKZm9yd2FyZGluZxgMIAEoCzIeLmphYWgucnVudGltZS52MS5Gb3J3YXJkU3RhdHVzEhsKE2RhbWFnZWRfc2Vzc2lvbl9pZHMYDSADKAkSGgoNc3RvcmFnZV9lcnJvchgOIAEoCUgDiAEBEisKBWZsZWV0GA8gASgLMhwuamFhaC5ydW50aW1lLnYxLkZsZWV0U3RhdHVzEhYKCW9uX2RlbWFuZBgQIAEoCEgEiAEBEhkKDG1pc3Npbmdfbm9kZRgRIAEoCUgFiAEBEisKBWluZGV4GBIgASgLMhwuamFhaC5ydW50aW1lLnYxLkluZGV4U3RhdHVzEhAKCHBhc3NfZW52GBMgAygJEioKBWhvb2tzGBQgAygLMhsuamFhaC5ydW50aW1lLnYxLkhvb2tTdGF0dXNCDgoMX3Rsc19hZGRyZXNzQhIKEF9tZXRyaWNzX2FkZHJlc3NCCQoHX3J1bl9hc0IQCg5fc3RvcmFnZV9lcnJvckIMCgpfb25fZGVtYW5kQg8KDV9taXNzaW5nX25vZGUqngEKClVzYWdlR3JvdXASGwoXVVNBR0VfR1JPVVBfVU5TUEVDSUZJRUQQABIXChNVU0FHRV9HUk9VUF9TRVNTSU9OEAESFwoTVVNBR0VfR1JPVVBfQUNDT1VOVBACEhUKEVVTQUdFX0dST1VQX01PREVMEAMSEwoPVVNBR0VfR1JPVVBfREFZEAQSFQoRVVNBR0VfR1JPVVBfTEFCRUwQBSpHCgVTd2VlcBIVChFTV0VFUF9VTlNQRUNJRklFRBAAEhAKDFNXRUVQX0NHUk9VUBABEhUKEVNXRUVQX0JFU1RfRUZGT1JUEAIy4RAKD09wZXJhdG9yU2VydmljZRJbCgxTdGFydFNlc3Npb24SJC5qYWFoLnJ1bnRpbWUudjEuU3RhcnRTZXNzaW9uUmVxdWVzdBolLmphYWgucnVudGltZS52MS5TdGFydFNlc3Npb25SZXNwb25zZRJeCg1SZXN1bWVTZXNzaW9uEiUuamFhaC5ydW50aW1lLnYxLlJlc3VtZVNlc3Npb25SZXF1ZXN0GiYuamFhaC5ydW50aW1lLnYxLlJlc3VtZVNlc3Npb25SZXNwb25zZRJVCgpHZXRTZXNzaW9uEiIuamFhaC5ydW50aW1lLnYxLkdldFNlc3Npb25SZXF1ZXN0GiMuamFhaC5ydW50aW1lLnYxLkdldFNlc3Npb25SZXNwb25zZRJbCgxMaXN0U2Vzc2lvbnMSJC5qYWFoLnJ1bnRpbWUudjEuTGlzdFNlc3Npb25zUmVxdWVzdBolLmphYWgucnVudGltZS52MS5MaXN0U2Vzc2lvbnNSZXNwb25zZRJgCg1XYXRjaFNlc3Npb25zEiUuamFhaC5ydW50aW1lLnYxLldhdGNoU2Vzc2lvbnNSZXF1ZXN0GiYuamFhaC5ydW50aW1lLnYxLldhdGNoU2Vzc2lvbnNSZXNwb25zZTABEloKC1dhdGNoRXZlbnRzEiMuamFhaC5ydW50aW1lLnYxLldhdGNoRXZlbnRzUmVxdWVzdBokLmphYWgucnVudGltZS52MS5XYXRjaEV2ZW50c1Jlc3BvbnNlMAESVQoKU2VuZEludGVudBIiLmphYWgucnVudGltZS52MS5TZW5kSW50ZW50UmVxdWVzdBojLmphYWgucnVudGltZS52MS5TZW5kSW50ZW50UmVzcG9uc2USWwoMTGlzdFJlcXVlc3RzEiQuamFhaC5ydW50aW1lLnYxLkxpc3RSZXF1ZXN0c1JlcXVlc3QaJS5qYWFoLnJ1bnRpbWUudjEuTGlzdFJlcXVlc3RzUmVzcG9uc2USXgoNQW5zd2VyUmVxdWVzdBIlLmphYWgucnVudGltZS52MS5BbnN3ZXJSZXF1ZXN0UmVxdWVzdBomLmphYWgucnVudGltZS52MS5BbnN3ZXJSZXF1ZXN0UmVzcG9uc2USVQoKU2V0dGxlVGFzaxIiLmphYWgucnVudGltZS52MS5TZXR0bGVUYXNrUmVxdWVzdBojLmphYWgucnVudGltZS52MS5TZXR0bGVUYXNrUmVzcG9uc2USVQoKUHV0QWNjb3VudBIiLmphYWgucnVudGltZS52MS5QdXRBY2NvdW50UmVxdWVzdBojLmphYWgucnVudGltZS52MS5QdXRBY2NvdW50UmVzcG9uc2USWwoMTGlzdEFjY291bnRzEiQuamFhaC5ydW50aW1lLnYxLkxpc3RBY2NvdW50c1JlcXVlc3QaJS5qYWFoLnJ1bnRpbWUudjEuTGlzdEFjY291bnRzUmVzcG9uc2USXgoNRGVsZXRlQWNjb3VudBIlLmphYWgucnVudGltZS52MS5EZWxldGVBY2NvdW50UmVxdWVzdBomLmphYWgucnVudGltZS52MS5EZWxldGVBY2NvdW50UmVzcG9uc2USTwoIR2V0VXNhZ2USIC5qYWFoLnJ1bnRpbWUudjEuR2V0VXNhZ2VSZXF1ZXN0GiEuamFhaC5ydW50aW1lLnYxLkdldFVzYWdlUmVzcG9uc2USXgoNTGlzdFByb3ZpZGVycxIlLmphYWgucnVudGltZS52MS5MaXN0UHJvdmlkZXJzUmVxdWVzdBomLmphYWgucnVudGltZS52MS5MaXN0UHJvdmlkZXJzUmVzcG9uc2USXgoNUHJ1bmVTZXNzaW9ucxIlLmphYWgucnVudGltZS52MS5QcnVuZVNlc3Npb25zUmVxdWVzdBomLmphYWgucnVudGltZS52MS5QcnVuZVNlc3Npb25zUmVzcG9uc2UScgoTU3RyZWFtUHJ1bmVTZXNzaW9ucxIrLmphYWgucnVudGltZS52MS5TdHJlYW1QcnVuZVNlc3Npb25zUmVxdWVzdBosLmphYWgucnVudGltZS52MS5TdHJlYW1QcnVuZVNlc3Npb25zUmVzcG9uc2UwARJSCglHZXRTdGF0dXMSIS5qYWFoLnJ1bnRpbWUudjEuR2V0U3RhdHVzUmVxdWVzdBoiLmphYWgucnVudGltZS52MS5HZXRTdGF0dXNSZXNwb25zZRJOCgdHZXREaWZmEh8uamFhaC5ydW50aW1lLnYxLkdldERpZmZSZXF1ZXN0GiAuamFhaC5ydW50aW1lLnYxLkdldERpZmZSZXNwb25zZTABElQKCUdldFJlc3VsdBIhLmphYWgucnVudGltZS52MS5HZXRSZXN1bHRSZXF1ZXN0GiIuamFhaC5ydW50aW1lLnYxLkdldFJlc3VsdFJlc3BvbnNlMAESXgoNUmVjb3JkTGFuZGluZxIlLmphYWgucnVudGltZS52MS5SZWNvcmRMYW5kaW5nUmVxdWVzdBomLmphYWgucnVudGltZS52MS5SZWNvcmRMYW5kaW5nUmVzcG9uc2USXgoNUmVtb3ZlU2Vzc2lvbhIlLmphYWgucnVudGltZS52MS5SZW1vdmVTZXNzaW9uUmVxdWVzdBomLmphYWgucnVudGltZS52MS5SZW1vdmVTZXNzaW9uUmVzcG9uc2USYQoOU2VhcmNoU2Vzc2lvbnMSJi5qYWFoLnJ1bnRpbWUudjEuU2VhcmNoU2Vzc2lvbnNSZXF1ZXN0GicuamFhaC5ydW50aW1lLnYxLlNlYXJjaFNlc3Npb25zUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_jaah_runtime_v1_account, file_jaah_runtime_v1_event, file_jaah_runtime_v1_hook, file_jaah_runtime_v1_intent, file_jaah_runtime_v1_launch, file_jaah_runtime_v1_provider, file_jaah_runtime_v1_request, file_jaah_runtime_v1_result, file_jaah_runtime_v1_search, file_jaah_runtime_v1_session]);
+  fileDesc("CiZqYWFoL3J1bnRpbWUvdjEvb3BlcmF0b3Jfc2VydmljZS5wcm90bxIPamFhaC5ydW50aW1lLnYxIp0DChNTdGFydFNlc3Npb25SZXF1ZXN0EicKBmxhdW5jaBgBIAEoCzIXLmphYWgucnVudGltZS52MS5MYXVuY2gSRwoKY2FsbGVyX2VudhgCIAMoCzIzLmphYWgucnVudGltZS52MS5TdGFydFNlc3Npb25SZXF1ZXN0LkNhbGxlckVudkVudHJ5EhUKCGhvc3RfcGlkGAMgASgNSACIAQESTAoKcGFzc2VkX2VudhgEIAMoCzIzLmphYWgucnVudGltZS52MS5TdGFydFNlc3Npb25SZXF1ZXN0LlBhc3NlZEVudkVudHJ5QgOAAQESFQoNdmFsaWRhdGVfb25seRgFIAEoCBITCgt0cmFjZXBhcmVudBgGIAEoCRISCgp0cmFjZXN0YXRlGAcgASgJGjAKDkNhbGxlckVudkVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaMAoOUGFzc2VkRW52RW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUILCglfaG9zdF9waWQiUgoUU3RhcnRTZXNzaW9uUmVzcG9uc2USKQoHc2Vzc2lvbhgBIAEoCzIYLmphYWgucnVudGltZS52MS5TZXNzaW9uEg8KB2NyZWF0ZWQYAiABKAgi4QQKFFJlc3VtZVNlc3Npb25SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDgoGcHJvbXB0GAIgASgJEhEKCXJlc3VtZV9pZBgDIAEoCRIxCgtzdXBlcnZpc2lvbhgEIAEoDjIcLmphYWgucnVudGltZS52MS5TdXBlcnZpc2lvbhISCgphc2tfYmVmb3JlGAUgAygJEi8KC21jcF9zZXJ2ZXJzGAYgAygLMhouamFhaC5ydW50aW1lLnYxLk1jcFNlcnZlchJICgpjYWxsZXJfZW52GAcgAygLMjQuamFhaC5ydW50aW1lLnYxLlJlc3VtZVNlc3Npb25SZXF1ZXN0LkNhbGxlckVudkVudHJ5Ek0KCnBhc3NlZF9lbnYYCCADKAsyNC5qYWFoLnJ1bnRpbWUudjEuUmVzdW1lU2Vzc2lvblJlcXVlc3QuUGFzc2VkRW52RW50cnlCA4ABARIvCgdjaGFuZ2VzGAkgASgLMh4uamFhaC5ydW50aW1lLnYxLkxhdW5jaENoYW5nZXMSMgoLYXR0YWNobWVudHMYCiADKAsyHS5qYWFoLnJ1bnRpbWUudjEuQ29udGVudEJsb2NrEiMKBG9udG8YCyABKAsyFS5qYWFoLnJ1bnRpbWUudjEuT250bxITCgt0cmFjZXBhcmVudBgMIAEoCRowCg5DYWxsZXJFbnZFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGjAKDlBhc3NlZEVudkVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiVQoVUmVzdW1lU2Vzc2lvblJlc3BvbnNlEikKB3Nlc3Npb24YASABKAsyGC5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbhIRCglhZnRlcl9zZXEYAiABKAQiJwoRR2V0U2Vzc2lvblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCSI/ChJHZXRTZXNzaW9uUmVzcG9uc2USKQoHc2Vzc2lvbhgBIAEoCzIYLmphYWgucnVudGltZS52MS5TZXNzaW9uIssBChNMaXN0U2Vzc2lvbnNSZXF1ZXN0Ei4KBmZpbHRlchgBIAEoCzIeLmphYWgucnVudGltZS52MS5TZXNzaW9uRmlsdGVyEhEKCXBhZ2Vfc2l6ZRgCIAEoDRISCgpwYWdlX3Rva2VuGAMgASgJEhUKDWFsbG93X3BhcnRpYWwYBCABKAgSFAoMd2l0aF9zdW1tYXJ5GAUgASgIEjAKDGFjdGl2ZV9zaW5jZRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAijAEKFExpc3RTZXNzaW9uc1Jlc3BvbnNlEioKCHNlc3Npb25zGAEgAygLMhguamFhaC5ydW50aW1lLnYxLlNlc3Npb24SFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJEi8KB3BhcnRpYWwYAyABKAsyHi5qYWFoLnJ1bnRpbWUudjEuSW5kZXhQcm9ncmVzcyJGChRXYXRjaFNlc3Npb25zUmVxdWVzdBIuCgZmaWx0ZXIYASABKAsyHi5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbkZpbHRlciJ6ChVXYXRjaFNlc3Npb25zUmVzcG9uc2USKgoIc2Vzc2lvbnMYASADKAsyGC5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbhIZChFzbmFwc2hvdF9jb21wbGV0ZRgCIAEoCBIaChJwcnVuZWRfc2Vzc2lvbl9pZHMYAyADKAkiXQoSV2F0Y2hFdmVudHNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEQoJYWZ0ZXJfc2VxGAIgASgEEg4KBmZvbGxvdxgDIAEoCBIQCgh2ZXJiYXRpbRgEIAEoCCJtChNXYXRjaEV2ZW50c1Jlc3BvbnNlEiYKBmV2ZW50cxgBIAMoCzIWLmphYWgucnVudGltZS52MS5FdmVudBINCgVsaW5lcxgCIAMoCRIQCghsYXN0X3NlcRgDIAEoBBINCgVraW5kcxgEIAMoCSJvChFSZWFkRXZlbnRzUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhIKCmJlZm9yZV9zZXEYAiABKAQSEQoJcGFnZV9zaXplGAMgASgNEhAKCHZlcmJhdGltGAQgASgIEg0KBWtpbmRzGAUgAygJInYKElJlYWRFdmVudHNSZXNwb25zZRImCgZldmVudHMYASADKAsyFi5qYWFoLnJ1bnRpbWUudjEuRXZlbnQSDQoFbGluZXMYAiADKAkSFwoPbmV4dF9iZWZvcmVfc2VxGAMgASgEEhAKCGxhc3Rfc2VxGAQgASgEIl4KEVNlbmRJbnRlbnRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJwoGaW50ZW50GAIgASgLMhcuamFhaC5ydW50aW1lLnYxLkludGVudBIMCgR3YWl0GAMgASgIIlgKElNlbmRJbnRlbnRSZXNwb25zZRIRCglpbnRlbnRfaWQYASABKAkSLwoHb3V0Y29tZRgCIAEoDjIeLmphYWgucnVudGltZS52MS5JbnRlbnRPdXRjb21lIpoBChNMaXN0UmVxdWVzdHNSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSGAoQaW5jbHVkZV9yZXNvbHZlZBgCIAEoCBIuCgZmaWx0ZXIYAyABKAsyHi5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbkZpbHRlchIRCglwYWdlX3NpemUYBCABKA0SEgoKcGFnZV90b2tlbhgFIAEoCSJhChRMaXN0UmVxdWVzdHNSZXNwb25zZRIwCghyZXF1ZXN0cxgBIAMoCzIeLmphYWgucnVudGltZS52MS5TdG9yZWRSZXF1ZXN0EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSL1AQoUQW5zd2VyUmVxdWVzdFJlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRIrCghkZWNpc2lvbhgCIAEoDjIZLmphYWgucnVudGltZS52MS5EZWNpc2lvbhJDCgdhbnN3ZXJzGAMgAygLMjIuamFhaC5ydW50aW1lLnYxLkFuc3dlclJlcXVlc3RSZXF1ZXN0LkFuc3dlcnNFbnRyeRIOCgZyZXN1bHQYBCABKAkaRwoMQW5zd2Vyc0VudHJ5EgsKA2tleRgBIAEoCRImCgV2YWx1ZRgCIAEoCzIXLmphYWgucnVudGltZS52MS5BbnN3ZXI6AjgBIkgKFUFuc3dlclJlcXVlc3RSZXNwb25zZRIvCgdyZXF1ZXN0GAEgASgLMh4uamFhaC5ydW50aW1lLnYxLlN0b3JlZFJlcXVlc3QiTAoRU2V0dGxlVGFza1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIjCgR0YXNrGAIgASgLMhUuamFhaC5ydW50aW1lLnYxLlRhc2siPwoSU2V0dGxlVGFza1Jlc3BvbnNlEikKB3Nlc3Npb24YASABKAsyGC5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbiJQChFQdXRBY2NvdW50UmVxdWVzdBIpCgdhY2NvdW50GAEgASgLMhguamFhaC5ydW50aW1lLnYxLkFjY291bnQSEAoDa2V5GAIgASgJQgOAAQEiPwoSUHV0QWNjb3VudFJlc3BvbnNlEikKB2FjY291bnQYASABKAsyGC5qYWFoLnJ1bnRpbWUudjEuQWNjb3VudCI8ChNMaXN0QWNjb3VudHNSZXF1ZXN0EhEKCXBhZ2Vfc2l6ZRgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJIlsKFExpc3RBY2NvdW50c1Jlc3BvbnNlEioKCGFjY291bnRzGAEgAygLMhguamFhaC5ydW50aW1lLnYxLkFjY291bnQSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIiQKFERlbGV0ZUFjY291bnRSZXF1ZXN0EgwKBHNsdWcYASABKAkiFwoVRGVsZXRlQWNjb3VudFJlc3BvbnNlItUBCg9HZXRVc2FnZVJlcXVlc3QSLgoGZmlsdGVyGAEgASgLMh4uamFhaC5ydW50aW1lLnYxLlNlc3Npb25GaWx0ZXISLQoIZ3JvdXBfYnkYAiABKA4yGy5qYWFoLnJ1bnRpbWUudjEuVXNhZ2VHcm91cBIRCglwYWdlX3NpemUYAyABKA0SEgoKcGFnZV90b2tlbhgEIAEoCRIVCg1hbGxvd19wYXJ0aWFsGAUgASgIEhIKCnNraXBfdG90YWwYBiABKAgSEQoJbGFiZWxfa2V5GAcgASgJIlEKCFVzYWdlUm93EhAKA2tleRgBIAEoCUgAiAEBEisKBXVzYWdlGAIgASgLMhwuamFhaC5ydW50aW1lLnYxLlVzYWdlVG90YWxzQgYKBF9rZXki0AEKEEdldFVzYWdlUmVzcG9uc2USJwoEcm93cxgBIAMoCzIZLmphYWgucnVudGltZS52MS5Vc2FnZVJvdxIrCgV0b3RhbBgCIAEoCzIcLmphYWgucnVudGltZS52MS5Vc2FnZVRvdGFscxIXCg9uZXh0X3BhZ2VfdG9rZW4YAyABKAkSLwoHcGFydGlhbBgEIAEoCzIeLmphYWgucnVudGltZS52MS5JbmRleFByb2dyZXNzEhwKFGRhbWFnZWRfbGVkZ2VyX2xpbmVzGAUgASgNIksKFExpc3RQcm92aWRlcnNSZXF1ZXN0EgwKBHBhdGgYASABKAkSEQoJcGFnZV9zaXplGAIgASgNEhIKCnBhZ2VfdG9rZW4YAyABKAkiXgoVTGlzdFByb3ZpZGVyc1Jlc3BvbnNlEiwKCXByb3ZpZGVycxgBIAMoCzIZLmphYWgucnVudGltZS52MS5Qcm92aWRlchIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiVgoUUHJ1bmVTZXNzaW9uc1JlcXVlc3QSLQoKb2xkZXJfdGhhbhgBIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIPCgdkcnlfcnVuGAIgASgIImAKDVBydW5lZFNlc3Npb24SEgoKc2Vzc2lvbl9pZBgBIAEoCRIPCgdyZW1vdmVkGAIgASgIEhkKDGtlcHRfYmVjYXVzZRgDIAEoCUgAiAEBQg8KDV9rZXB0X2JlY2F1c2UiSQoVUHJ1bmVTZXNzaW9uc1Jlc3BvbnNlEjAKCHNlc3Npb25zGAEgAygLMh4uamFhaC5ydW50aW1lLnYxLlBydW5lZFNlc3Npb24iXAoaU3RyZWFtUHJ1bmVTZXNzaW9uc1JlcXVlc3QSLQoKb2xkZXJfdGhhbhgBIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIPCgdkcnlfcnVuGAIgASgIIqcBChtTdHJlYW1QcnVuZVNlc3Npb25zUmVzcG9uc2USMAoIc2Vzc2lvbnMYASADKAsyHi5qYWFoLnJ1bnRpbWUudjEuUHJ1bmVkU2Vzc2lvbhIMCgRkb25lGAIgASgNEg0KBXRvdGFsGAMgASgNEjkKEXdhaXRpbmdfZm9yX2luZGV4GAQgASgLMh4uamFhaC5ydW50aW1lLnYxLkluZGV4UHJvZ3Jlc3MiEgoQR2V0U3RhdHVzUmVxdWVzdCJYCglSdW5Db3VudHMSDAoEbGl2ZRgBIAEoDRIOCgZxdWV1ZWQYAiABKA0SDgoGcGFya2VkGAMgASgNEgsKA21heBgEIAEoDRIQCghyZWxlYXNlZBgFIAEoDSJECg5TdGFsbGVkU2Vzc2lvbhISCgpzZXNzaW9uX2lkGAEgASgJEg0KBWVycm9yGAIgASgJEg8KB3JlZnVzZWQYAyABKAgiYgoNRm9yd2FyZFN0YXR1cxILCgN1cmwYASABKAkSEgoKbGFnX2V2ZW50cxgCIAEoBBIwCgdzdGFsbGVkGAMgAygLMh8uamFhaC5ydW50aW1lLnYxLlN0YWxsZWRTZXNzaW9uIq8BCgtUcmFjZVN0YXR1cxILCgN1cmwYASABKAkSEgoKbGFnX2V2ZW50cxgCIAEoBBIwCgdzdGFsbGVkGAMgAygLMh8uamFhaC5ydW50aW1lLnYxLlN0YWxsZWRTZXNzaW9uEhYKDnJlamVjdGVkX3NwYW5zGAQgASgEEhcKD2NhcHR1cmVfY29udGVudBgFIAEoCBISCgVlcnJvchgGIAEoCUgAiAEBQggKBl9lcnJvciJUCg5SZXNvdXJjZVN0YXR1cxIYCgt1bmF2YWlsYWJsZRgBIAEoCUgAiAEBEhgKEHJlZnVzZXNfZGVmYXVsdHMYAiABKAhCDgoMX3VuYXZhaWxhYmxlIpEBCgtGbGVldFN0YXR1cxIQCghuYXRzX3VybBgBIAEoCRIMCgRub2RlGAIgASgJEhIKBWVycm9yGAMgASgJSACIAQESEgoKbGFnX2V2ZW50cxgEIAEoBBIwCgdzdGFsbGVkGAUgAygLMh8uamFhaC5ydW50aW1lLnYxLlN0YWxsZWRTZXNzaW9uQggKBl9lcnJvciJ+CgtJbmRleFN0YXR1cxIzCgtjYXRjaGluZ191cBgBIAEoCzIeLmphYWgucnVudGltZS52MS5JbmRleFByb2dyZXNzEhIKBWVycm9yGAIgASgJSACIAQESHAoUZGFtYWdlZF9sZWRnZXJfbGluZXMYAyABKA1CCAoGX2Vycm9yIuUGChFHZXRTdGF0dXNSZXNwb25zZRILCgNwaWQYASABKA0SDwoHdmVyc2lvbhgCIAEoCRIuCgpzdGFydGVkX2F0GAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIRCglzdGF0ZV9kaXIYBCABKAkSFwoPb3BlcmF0b3Jfc29ja2V0GAUgASgJEhYKDnJ1bnRpbWVfc29ja2V0GAYgASgJEhgKC3Rsc19hZGRyZXNzGAcgASgJSACIAQESHAoPbWV0cmljc19hZGRyZXNzGAggASgJSAGIAQESEwoGcnVuX2FzGAkgASgJSAKIAQESJQoFc3dlZXAYCiABKA4yFi5qYWFoLnJ1bnRpbWUudjEuU3dlZXASKAoEcnVucxgLIAEoCzIaLmphYWgucnVudGltZS52MS5SdW5Db3VudHMSMgoKZm9yd2FyZGluZxgMIAEoCzIeLmphYWgucnVudGltZS52MS5Gb3J3YXJkU3RhdHVzEhsKE2RhbWFnZWRfc2Vzc2lvbl9pZHMYDSADKAkSGgoNc3RvcmFnZV9lcnJvchgOIAEoCUgDiAEBEisKBWZsZWV0GA8gASgLMhwuamFhaC5ydW50aW1lLnYxLkZsZWV0U3RhdHVzEhYKCW9uX2RlbWFuZBgQIAEoCEgEiAEBEiAKE21pc3Npbmdfbm9kZWpzX3BhdGgYESABKAlIBYgBARIrCgVpbmRleBgSIAEoCzIcLmphYWgucnVudGltZS52MS5JbmRleFN0YXR1cxIQCghwYXNzX2VudhgTIAMoCRIqCgVob29rcxgUIAMoCzIbLmphYWgucnVudGltZS52MS5Ib29rU3RhdHVzEhgKEHNhbmRib3hfcmVxdWlyZWQYFSABKAgSLAoGdHJhY2VzGBYgASgLMhwuamFhaC5ydW50aW1lLnYxLlRyYWNlU3RhdHVzEjIKCXJlc291cmNlcxgXIAEoCzIfLmphYWgucnVudGltZS52MS5SZXNvdXJjZVN0YXR1c0IOCgxfdGxzX2FkZHJlc3NCEgoQX21ldHJpY3NfYWRkcmVzc0IJCgdfcnVuX2FzQhAKDl9zdG9yYWdlX2Vycm9yQgwKCl9vbl9kZW1hbmRCFgoUX21pc3Npbmdfbm9kZWpzX3BhdGgqngEKClVzYWdlR3JvdXASGwoXVVNBR0VfR1JPVVBfVU5TUEVDSUZJRUQQABIXChNVU0FHRV9HUk9VUF9TRVNTSU9OEAESFwoTVVNBR0VfR1JPVVBfQUNDT1VOVBACEhUKEVVTQUdFX0dST1VQX01PREVMEAMSEwoPVVNBR0VfR1JPVVBfREFZEAQSFQoRVVNBR0VfR1JPVVBfTEFCRUwQBSpHCgVTd2VlcBIVChFTV0VFUF9VTlNQRUNJRklFRBAAEhAKDFNXRUVQX0NHUk9VUBABEhUKEVNXRUVQX0JFU1RfRUZGT1JUEAIyuBEKD09wZXJhdG9yU2VydmljZRJbCgxTdGFydFNlc3Npb24SJC5qYWFoLnJ1bnRpbWUudjEuU3RhcnRTZXNzaW9uUmVxdWVzdBolLmphYWgucnVudGltZS52MS5TdGFydFNlc3Npb25SZXNwb25zZRJeCg1SZXN1bWVTZXNzaW9uEiUuamFhaC5ydW50aW1lLnYxLlJlc3VtZVNlc3Npb25SZXF1ZXN0GiYuamFhaC5ydW50aW1lLnYxLlJlc3VtZVNlc3Npb25SZXNwb25zZRJVCgpHZXRTZXNzaW9uEiIuamFhaC5ydW50aW1lLnYxLkdldFNlc3Npb25SZXF1ZXN0GiMuamFhaC5ydW50aW1lLnYxLkdldFNlc3Npb25SZXNwb25zZRJbCgxMaXN0U2Vzc2lvbnMSJC5qYWFoLnJ1bnRpbWUudjEuTGlzdFNlc3Npb25zUmVxdWVzdBolLmphYWgucnVudGltZS52MS5MaXN0U2Vzc2lvbnNSZXNwb25zZRJgCg1XYXRjaFNlc3Npb25zEiUuamFhaC5ydW50aW1lLnYxLldhdGNoU2Vzc2lvbnNSZXF1ZXN0GiYuamFhaC5ydW50aW1lLnYxLldhdGNoU2Vzc2lvbnNSZXNwb25zZTABEloKC1dhdGNoRXZlbnRzEiMuamFhaC5ydW50aW1lLnYxLldhdGNoRXZlbnRzUmVxdWVzdBokLmphYWgucnVudGltZS52MS5XYXRjaEV2ZW50c1Jlc3BvbnNlMAESVQoKUmVhZEV2ZW50cxIiLmphYWgucnVudGltZS52MS5SZWFkRXZlbnRzUmVxdWVzdBojLmphYWgucnVudGltZS52MS5SZWFkRXZlbnRzUmVzcG9uc2USVQoKU2VuZEludGVudBIiLmphYWgucnVudGltZS52MS5TZW5kSW50ZW50UmVxdWVzdBojLmphYWgucnVudGltZS52MS5TZW5kSW50ZW50UmVzcG9uc2USWwoMTGlzdFJlcXVlc3RzEiQuamFhaC5ydW50aW1lLnYxLkxpc3RSZXF1ZXN0c1JlcXVlc3QaJS5qYWFoLnJ1bnRpbWUudjEuTGlzdFJlcXVlc3RzUmVzcG9uc2USXgoNQW5zd2VyUmVxdWVzdBIlLmphYWgucnVudGltZS52MS5BbnN3ZXJSZXF1ZXN0UmVxdWVzdBomLmphYWgucnVudGltZS52MS5BbnN3ZXJSZXF1ZXN0UmVzcG9uc2USVQoKU2V0dGxlVGFzaxIiLmphYWgucnVudGltZS52MS5TZXR0bGVUYXNrUmVxdWVzdBojLmphYWgucnVudGltZS52MS5TZXR0bGVUYXNrUmVzcG9uc2USVQoKUHV0QWNjb3VudBIiLmphYWgucnVudGltZS52MS5QdXRBY2NvdW50UmVxdWVzdBojLmphYWgucnVudGltZS52MS5QdXRBY2NvdW50UmVzcG9uc2USWwoMTGlzdEFjY291bnRzEiQuamFhaC5ydW50aW1lLnYxLkxpc3RBY2NvdW50c1JlcXVlc3QaJS5qYWFoLnJ1bnRpbWUudjEuTGlzdEFjY291bnRzUmVzcG9uc2USXgoNRGVsZXRlQWNjb3VudBIlLmphYWgucnVudGltZS52MS5EZWxldGVBY2NvdW50UmVxdWVzdBomLmphYWgucnVudGltZS52MS5EZWxldGVBY2NvdW50UmVzcG9uc2USTwoIR2V0VXNhZ2USIC5qYWFoLnJ1bnRpbWUudjEuR2V0VXNhZ2VSZXF1ZXN0GiEuamFhaC5ydW50aW1lLnYxLkdldFVzYWdlUmVzcG9uc2USXgoNTGlzdFByb3ZpZGVycxIlLmphYWgucnVudGltZS52MS5MaXN0UHJvdmlkZXJzUmVxdWVzdBomLmphYWgucnVudGltZS52MS5MaXN0UHJvdmlkZXJzUmVzcG9uc2USXgoNUHJ1bmVTZXNzaW9ucxIlLmphYWgucnVudGltZS52MS5QcnVuZVNlc3Npb25zUmVxdWVzdBomLmphYWgucnVudGltZS52MS5QcnVuZVNlc3Npb25zUmVzcG9uc2UScgoTU3RyZWFtUHJ1bmVTZXNzaW9ucxIrLmphYWgucnVudGltZS52MS5TdHJlYW1QcnVuZVNlc3Npb25zUmVxdWVzdBosLmphYWgucnVudGltZS52MS5TdHJlYW1QcnVuZVNlc3Npb25zUmVzcG9uc2UwARJSCglHZXRTdGF0dXMSIS5qYWFoLnJ1bnRpbWUudjEuR2V0U3RhdHVzUmVxdWVzdBoiLmphYWgucnVudGltZS52MS5HZXRTdGF0dXNSZXNwb25zZRJOCgdHZXREaWZmEh8uamFhaC5ydW50aW1lLnYxLkdldERpZmZSZXF1ZXN0GiAuamFhaC5ydW50aW1lLnYxLkdldERpZmZSZXNwb25zZTABElQKCUdldFJlc3VsdBIhLmphYWgucnVudGltZS52MS5HZXRSZXN1bHRSZXF1ZXN0GiIuamFhaC5ydW50aW1lLnYxLkdldFJlc3VsdFJlc3BvbnNlMAESXgoNUmVjb3JkTGFuZGluZxIlLmphYWgucnVudGltZS52MS5SZWNvcmRMYW5kaW5nUmVxdWVzdBomLmphYWgucnVudGltZS52MS5SZWNvcmRMYW5kaW5nUmVzcG9uc2USXgoNUmVtb3ZlU2Vzc2lvbhIlLmphYWgucnVudGltZS52MS5SZW1vdmVTZXNzaW9uUmVxdWVzdBomLmphYWgucnVudGltZS52MS5SZW1vdmVTZXNzaW9uUmVzcG9uc2USYQoOU2VhcmNoU2Vzc2lvbnMSJi5qYWFoLnJ1bnRpbWUudjEuU2VhcmNoU2Vzc2lvbnNSZXF1ZXN0GicuamFhaC5ydW50aW1lLnYxLlNlYXJjaFNlc3Npb25zUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_duration, file_google_protobuf_timestamp, file_jaah_runtime_v1_account, file_jaah_runtime_v1_event, file_jaah_runtime_v1_hook, file_jaah_runtime_v1_intent, file_jaah_runtime_v1_launch, file_jaah_runtime_v1_provider, file_jaah_runtime_v1_request, file_jaah_runtime_v1_result, file_jaah_runtime_v1_search, file_jaah_runtime_v1_session]);
 
 /**
  * The request of StartSession.
@@ -75,6 +75,21 @@ export type StartSessionRequest = Message<"jaah.runtime.v1.StartSessionRequest">
    * @generated from field: bool validate_only = 5;
    */
   validateOnly: boolean;
+
+  /**
+   * W3C's trace context: the parent of the session's spans. If empty, the header of this name. A malformed one is
+   * ignored, and so is that of a repeat.
+   *
+   * @generated from field: string traceparent = 6;
+   */
+  traceparent: string;
+
+  /**
+   * W3C's state that goes with `traceparent`.
+   *
+   * @generated from field: string tracestate = 7;
+   */
+  tracestate: string;
 };
 
 /**
@@ -194,6 +209,13 @@ export type ResumeSessionRequest = Message<"jaah.runtime.v1.ResumeSessionRequest
    * @generated from field: jaah.runtime.v1.Onto onto = 11;
    */
   onto?: Onto | undefined;
+
+  /**
+   * As in StartSessionRequest. The session stays in its trace, and the new attempt's span links to this one.
+   *
+   * @generated from field: string traceparent = 12;
+   */
+  traceparent: string;
 };
 
 /**
@@ -330,34 +352,6 @@ export const ListSessionsRequestSchema: GenMessage<ListSessionsRequest> = /*@__P
   messageDesc(file_jaah_runtime_v1_operator_service, 6);
 
 /**
- * How far the index has come in reading what it lacks.
- *
- * @generated from message jaah.runtime.v1.IndexProgress
- */
-export type IndexProgress = Message<"jaah.runtime.v1.IndexProgress"> & {
-  /**
-   * Sessions that it has read.
-   *
-   * @generated from field: uint32 done = 1;
-   */
-  done: number;
-
-  /**
-   * Sessions that it has to read in all.
-   *
-   * @generated from field: uint32 total = 2;
-   */
-  total: number;
-};
-
-/**
- * Describes the message jaah.runtime.v1.IndexProgress.
- * Use `create(IndexProgressSchema)` to create a new message.
- */
-export const IndexProgressSchema: GenMessage<IndexProgress> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 7);
-
-/**
  * The response of ListSessions.
  *
  * @generated from message jaah.runtime.v1.ListSessionsResponse
@@ -390,7 +384,7 @@ export type ListSessionsResponse = Message<"jaah.runtime.v1.ListSessionsResponse
  * Use `create(ListSessionsResponseSchema)` to create a new message.
  */
 export const ListSessionsResponseSchema: GenMessage<ListSessionsResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 8);
+  messageDesc(file_jaah_runtime_v1_operator_service, 7);
 
 /**
  * The request of WatchSessions.
@@ -411,7 +405,7 @@ export type WatchSessionsRequest = Message<"jaah.runtime.v1.WatchSessionsRequest
  * Use `create(WatchSessionsRequestSchema)` to create a new message.
  */
 export const WatchSessionsRequestSchema: GenMessage<WatchSessionsRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 9);
+  messageDesc(file_jaah_runtime_v1_operator_service, 8);
 
 /**
  * One message of WatchSessions. An empty one is a heartbeat, sent at least every 50 s.
@@ -446,7 +440,7 @@ export type WatchSessionsResponse = Message<"jaah.runtime.v1.WatchSessionsRespon
  * Use `create(WatchSessionsResponseSchema)` to create a new message.
  */
 export const WatchSessionsResponseSchema: GenMessage<WatchSessionsResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 10);
+  messageDesc(file_jaah_runtime_v1_operator_service, 9);
 
 /**
  * The request of WatchEvents.
@@ -488,7 +482,7 @@ export type WatchEventsRequest = Message<"jaah.runtime.v1.WatchEventsRequest"> &
  * Use `create(WatchEventsRequestSchema)` to create a new message.
  */
 export const WatchEventsRequestSchema: GenMessage<WatchEventsRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 11);
+  messageDesc(file_jaah_runtime_v1_operator_service, 10);
 
 /**
  * One message of WatchEvents. An empty one is a heartbeat, sent at least every 50 s.
@@ -516,6 +510,14 @@ export type WatchEventsResponse = Message<"jaah.runtime.v1.WatchEventsResponse">
    * @generated from field: uint64 last_seq = 3;
    */
   lastSeq: bigint;
+
+  /**
+   * With `verbatim`: each `kind` that `lines` has, once, so that a reader who looks for one can leave the lines unparsed.
+   * It is given only for lines that were just written. Empty says nothing.
+   *
+   * @generated from field: repeated string kinds = 4;
+   */
+  kinds: string[];
 };
 
 /**
@@ -523,7 +525,98 @@ export type WatchEventsResponse = Message<"jaah.runtime.v1.WatchEventsResponse">
  * Use `create(WatchEventsResponseSchema)` to create a new message.
  */
 export const WatchEventsResponseSchema: GenMessage<WatchEventsResponse> = /*@__PURE__*/
+  messageDesc(file_jaah_runtime_v1_operator_service, 11);
+
+/**
+ * The request of ReadEvents.
+ *
+ * @generated from message jaah.runtime.v1.ReadEventsRequest
+ */
+export type ReadEventsRequest = Message<"jaah.runtime.v1.ReadEventsRequest"> & {
+  /**
+   * The session.
+   *
+   * @generated from field: string session_id = 1;
+   */
+  sessionId: string;
+
+  /**
+   * End before this `seq`. 0 stands for the log's present end. One that leaves a gap after that end gets CURSOR_AHEAD.
+   *
+   * @generated from field: uint64 before_seq = 2;
+   */
+  beforeSeq: bigint;
+
+  /**
+   * The most to return. A page also ends at 2 MiB, unless its one event is larger.
+   *
+   * @generated from field: uint32 page_size = 3;
+   */
+  pageSize: number;
+
+  /**
+   * Send the stored lines in place of typed events.
+   *
+   * @generated from field: bool verbatim = 4;
+   */
+  verbatim: boolean;
+
+  /**
+   * Only events of these kinds, such as `plan`. A call looks through 8 MiB of the log, so a page may then be empty.
+   *
+   * @generated from field: repeated string kinds = 5;
+   */
+  kinds: string[];
+};
+
+/**
+ * Describes the message jaah.runtime.v1.ReadEventsRequest.
+ * Use `create(ReadEventsRequestSchema)` to create a new message.
+ */
+export const ReadEventsRequestSchema: GenMessage<ReadEventsRequest> = /*@__PURE__*/
   messageDesc(file_jaah_runtime_v1_operator_service, 12);
+
+/**
+ * The response of ReadEvents.
+ *
+ * @generated from message jaah.runtime.v1.ReadEventsResponse
+ */
+export type ReadEventsResponse = Message<"jaah.runtime.v1.ReadEventsResponse"> & {
+  /**
+   * One page, oldest first.
+   *
+   * @generated from field: repeated jaah.runtime.v1.Event events = 1;
+   */
+  events: Event[];
+
+  /**
+   * With `verbatim`: the lines, without their newlines.
+   *
+   * @generated from field: repeated string lines = 2;
+   */
+  lines: string[];
+
+  /**
+   * The `before_seq` of the page before this one. 0 if this page starts the log.
+   *
+   * @generated from field: uint64 next_before_seq = 3;
+   */
+  nextBeforeSeq: bigint;
+
+  /**
+   * The `after_seq` with which WatchEvents continues after this page.
+   *
+   * @generated from field: uint64 last_seq = 4;
+   */
+  lastSeq: bigint;
+};
+
+/**
+ * Describes the message jaah.runtime.v1.ReadEventsResponse.
+ * Use `create(ReadEventsResponseSchema)` to create a new message.
+ */
+export const ReadEventsResponseSchema: GenMessage<ReadEventsResponse> = /*@__PURE__*/
+  messageDesc(file_jaah_runtime_v1_operator_service, 13);
 
 /**
  * The request of SendIntent.
@@ -558,7 +651,7 @@ export type SendIntentRequest = Message<"jaah.runtime.v1.SendIntentRequest"> & {
  * Use `create(SendIntentRequestSchema)` to create a new message.
  */
 export const SendIntentRequestSchema: GenMessage<SendIntentRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 13);
+  messageDesc(file_jaah_runtime_v1_operator_service, 14);
 
 /**
  * The response of SendIntent.
@@ -586,7 +679,7 @@ export type SendIntentResponse = Message<"jaah.runtime.v1.SendIntentResponse"> &
  * Use `create(SendIntentResponseSchema)` to create a new message.
  */
 export const SendIntentResponseSchema: GenMessage<SendIntentResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 14);
+  messageDesc(file_jaah_runtime_v1_operator_service, 15);
 
 /**
  * The request of ListRequests.
@@ -635,7 +728,7 @@ export type ListRequestsRequest = Message<"jaah.runtime.v1.ListRequestsRequest">
  * Use `create(ListRequestsRequestSchema)` to create a new message.
  */
 export const ListRequestsRequestSchema: GenMessage<ListRequestsRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 15);
+  messageDesc(file_jaah_runtime_v1_operator_service, 16);
 
 /**
  * The response of ListRequests.
@@ -663,7 +756,7 @@ export type ListRequestsResponse = Message<"jaah.runtime.v1.ListRequestsResponse
  * Use `create(ListRequestsResponseSchema)` to create a new message.
  */
 export const ListRequestsResponseSchema: GenMessage<ListRequestsResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 16);
+  messageDesc(file_jaah_runtime_v1_operator_service, 17);
 
 /**
  * The request of AnswerRequest.
@@ -706,7 +799,7 @@ export type AnswerRequestRequest = Message<"jaah.runtime.v1.AnswerRequestRequest
  * Use `create(AnswerRequestRequestSchema)` to create a new message.
  */
 export const AnswerRequestRequestSchema: GenMessage<AnswerRequestRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 17);
+  messageDesc(file_jaah_runtime_v1_operator_service, 18);
 
 /**
  * The response of AnswerRequest.
@@ -727,7 +820,7 @@ export type AnswerRequestResponse = Message<"jaah.runtime.v1.AnswerRequestRespon
  * Use `create(AnswerRequestResponseSchema)` to create a new message.
  */
 export const AnswerRequestResponseSchema: GenMessage<AnswerRequestResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 18);
+  messageDesc(file_jaah_runtime_v1_operator_service, 19);
 
 /**
  * The request of SettleTask.
@@ -755,7 +848,7 @@ export type SettleTaskRequest = Message<"jaah.runtime.v1.SettleTaskRequest"> & {
  * Use `create(SettleTaskRequestSchema)` to create a new message.
  */
 export const SettleTaskRequestSchema: GenMessage<SettleTaskRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 19);
+  messageDesc(file_jaah_runtime_v1_operator_service, 20);
 
 /**
  * The response of SettleTask.
@@ -776,7 +869,7 @@ export type SettleTaskResponse = Message<"jaah.runtime.v1.SettleTaskResponse"> &
  * Use `create(SettleTaskResponseSchema)` to create a new message.
  */
 export const SettleTaskResponseSchema: GenMessage<SettleTaskResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 20);
+  messageDesc(file_jaah_runtime_v1_operator_service, 21);
 
 /**
  * The request of PutAccount.
@@ -804,7 +897,7 @@ export type PutAccountRequest = Message<"jaah.runtime.v1.PutAccountRequest"> & {
  * Use `create(PutAccountRequestSchema)` to create a new message.
  */
 export const PutAccountRequestSchema: GenMessage<PutAccountRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 21);
+  messageDesc(file_jaah_runtime_v1_operator_service, 22);
 
 /**
  * The response of PutAccount.
@@ -825,7 +918,7 @@ export type PutAccountResponse = Message<"jaah.runtime.v1.PutAccountResponse"> &
  * Use `create(PutAccountResponseSchema)` to create a new message.
  */
 export const PutAccountResponseSchema: GenMessage<PutAccountResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 22);
+  messageDesc(file_jaah_runtime_v1_operator_service, 23);
 
 /**
  * The request of ListAccounts.
@@ -853,7 +946,7 @@ export type ListAccountsRequest = Message<"jaah.runtime.v1.ListAccountsRequest">
  * Use `create(ListAccountsRequestSchema)` to create a new message.
  */
 export const ListAccountsRequestSchema: GenMessage<ListAccountsRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 23);
+  messageDesc(file_jaah_runtime_v1_operator_service, 24);
 
 /**
  * The response of ListAccounts.
@@ -881,7 +974,7 @@ export type ListAccountsResponse = Message<"jaah.runtime.v1.ListAccountsResponse
  * Use `create(ListAccountsResponseSchema)` to create a new message.
  */
 export const ListAccountsResponseSchema: GenMessage<ListAccountsResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 24);
+  messageDesc(file_jaah_runtime_v1_operator_service, 25);
 
 /**
  * The request of DeleteAccount.
@@ -902,7 +995,7 @@ export type DeleteAccountRequest = Message<"jaah.runtime.v1.DeleteAccountRequest
  * Use `create(DeleteAccountRequestSchema)` to create a new message.
  */
 export const DeleteAccountRequestSchema: GenMessage<DeleteAccountRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 25);
+  messageDesc(file_jaah_runtime_v1_operator_service, 26);
 
 /**
  * The response of DeleteAccount.
@@ -917,7 +1010,7 @@ export type DeleteAccountResponse = Message<"jaah.runtime.v1.DeleteAccountRespon
  * Use `create(DeleteAccountResponseSchema)` to create a new message.
  */
 export const DeleteAccountResponseSchema: GenMessage<DeleteAccountResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 26);
+  messageDesc(file_jaah_runtime_v1_operator_service, 27);
 
 /**
  * The request of GetUsage.
@@ -980,7 +1073,7 @@ export type GetUsageRequest = Message<"jaah.runtime.v1.GetUsageRequest"> & {
  * Use `create(GetUsageRequestSchema)` to create a new message.
  */
 export const GetUsageRequestSchema: GenMessage<GetUsageRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 27);
+  messageDesc(file_jaah_runtime_v1_operator_service, 28);
 
 /**
  * The usage of one group.
@@ -1008,7 +1101,7 @@ export type UsageRow = Message<"jaah.runtime.v1.UsageRow"> & {
  * Use `create(UsageRowSchema)` to create a new message.
  */
 export const UsageRowSchema: GenMessage<UsageRow> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 28);
+  messageDesc(file_jaah_runtime_v1_operator_service, 29);
 
 /**
  * The response of GetUsage.
@@ -1057,7 +1150,7 @@ export type GetUsageResponse = Message<"jaah.runtime.v1.GetUsageResponse"> & {
  * Use `create(GetUsageResponseSchema)` to create a new message.
  */
 export const GetUsageResponseSchema: GenMessage<GetUsageResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 29);
+  messageDesc(file_jaah_runtime_v1_operator_service, 30);
 
 /**
  * The request of ListProviders.
@@ -1092,7 +1185,7 @@ export type ListProvidersRequest = Message<"jaah.runtime.v1.ListProvidersRequest
  * Use `create(ListProvidersRequestSchema)` to create a new message.
  */
 export const ListProvidersRequestSchema: GenMessage<ListProvidersRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 30);
+  messageDesc(file_jaah_runtime_v1_operator_service, 31);
 
 /**
  * The response of ListProviders.
@@ -1120,7 +1213,7 @@ export type ListProvidersResponse = Message<"jaah.runtime.v1.ListProvidersRespon
  * Use `create(ListProvidersResponseSchema)` to create a new message.
  */
 export const ListProvidersResponseSchema: GenMessage<ListProvidersResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 31);
+  messageDesc(file_jaah_runtime_v1_operator_service, 32);
 
 /**
  * The request of PruneSessions.
@@ -1148,7 +1241,7 @@ export type PruneSessionsRequest = Message<"jaah.runtime.v1.PruneSessionsRequest
  * Use `create(PruneSessionsRequestSchema)` to create a new message.
  */
 export const PruneSessionsRequestSchema: GenMessage<PruneSessionsRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 32);
+  messageDesc(file_jaah_runtime_v1_operator_service, 33);
 
 /**
  * What pruning did with one session.
@@ -1183,7 +1276,7 @@ export type PrunedSession = Message<"jaah.runtime.v1.PrunedSession"> & {
  * Use `create(PrunedSessionSchema)` to create a new message.
  */
 export const PrunedSessionSchema: GenMessage<PrunedSession> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 33);
+  messageDesc(file_jaah_runtime_v1_operator_service, 34);
 
 /**
  * The response of PruneSessions.
@@ -1204,7 +1297,7 @@ export type PruneSessionsResponse = Message<"jaah.runtime.v1.PruneSessionsRespon
  * Use `create(PruneSessionsResponseSchema)` to create a new message.
  */
 export const PruneSessionsResponseSchema: GenMessage<PruneSessionsResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 34);
+  messageDesc(file_jaah_runtime_v1_operator_service, 35);
 
 /**
  * The request of StreamPruneSessions.
@@ -1232,7 +1325,7 @@ export type StreamPruneSessionsRequest = Message<"jaah.runtime.v1.StreamPruneSes
  * Use `create(StreamPruneSessionsRequestSchema)` to create a new message.
  */
 export const StreamPruneSessionsRequestSchema: GenMessage<StreamPruneSessionsRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 35);
+  messageDesc(file_jaah_runtime_v1_operator_service, 36);
 
 /**
  * One message of StreamPruneSessions. One comes about every second, also when it has no session.
@@ -1274,7 +1367,7 @@ export type StreamPruneSessionsResponse = Message<"jaah.runtime.v1.StreamPruneSe
  * Use `create(StreamPruneSessionsResponseSchema)` to create a new message.
  */
 export const StreamPruneSessionsResponseSchema: GenMessage<StreamPruneSessionsResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 36);
+  messageDesc(file_jaah_runtime_v1_operator_service, 37);
 
 /**
  * The request of GetStatus.
@@ -1289,7 +1382,7 @@ export type GetStatusRequest = Message<"jaah.runtime.v1.GetStatusRequest"> & {
  * Use `create(GetStatusRequestSchema)` to create a new message.
  */
 export const GetStatusRequestSchema: GenMessage<GetStatusRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 37);
+  messageDesc(file_jaah_runtime_v1_operator_service, 38);
 
 /**
  * Sessions that have not ended.
@@ -1338,7 +1431,7 @@ export type RunCounts = Message<"jaah.runtime.v1.RunCounts"> & {
  * Use `create(RunCountsSchema)` to create a new message.
  */
 export const RunCountsSchema: GenMessage<RunCounts> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 38);
+  messageDesc(file_jaah_runtime_v1_operator_service, 39);
 
 /**
  * A session whose events the control plane, or NATS, is not taking.
@@ -1373,7 +1466,7 @@ export type StalledSession = Message<"jaah.runtime.v1.StalledSession"> & {
  * Use `create(StalledSessionSchema)` to create a new message.
  */
 export const StalledSessionSchema: GenMessage<StalledSession> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 39);
+  messageDesc(file_jaah_runtime_v1_operator_service, 40);
 
 /**
  * The state of forwarding to a control plane.
@@ -1408,7 +1501,91 @@ export type ForwardStatus = Message<"jaah.runtime.v1.ForwardStatus"> & {
  * Use `create(ForwardStatusSchema)` to create a new message.
  */
 export const ForwardStatusSchema: GenMessage<ForwardStatus> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 40);
+  messageDesc(file_jaah_runtime_v1_operator_service, 41);
+
+/**
+ * The state of the export of traces.
+ *
+ * @generated from message jaah.runtime.v1.TraceStatus
+ */
+export type TraceStatus = Message<"jaah.runtime.v1.TraceStatus"> & {
+  /**
+   * Where spans are posted, without any password or query.
+   *
+   * @generated from field: string url = 1;
+   */
+  url: string;
+
+  /**
+   * Stored events that have yet to be exported.
+   *
+   * @generated from field: uint64 lag_events = 2;
+   */
+  lagEvents: bigint;
+
+  /**
+   * Sessions whose last export failed. At most 100.
+   *
+   * @generated from field: repeated jaah.runtime.v1.StalledSession stalled = 3;
+   */
+  stalled: StalledSession[];
+
+  /**
+   * Spans that the collector has refused for what they hold, or acknowledged and yet dropped, since the service started.
+   *
+   * @generated from field: uint64 rejected_spans = 4;
+   */
+  rejectedSpans: bigint;
+
+  /**
+   * Whether spans have prompts, replies and tools' input and output.
+   *
+   * @generated from field: bool capture_content = 5;
+   */
+  captureContent: boolean;
+
+  /**
+   * Set if nothing is exported because an OTEL_ variable cannot be used.
+   *
+   * @generated from field: optional string error = 6;
+   */
+  error?: string | undefined;
+};
+
+/**
+ * Describes the message jaah.runtime.v1.TraceStatus.
+ * Use `create(TraceStatusSchema)` to create a new message.
+ */
+export const TraceStatusSchema: GenMessage<TraceStatus> = /*@__PURE__*/
+  messageDesc(file_jaah_runtime_v1_operator_service, 42);
+
+/**
+ * Whether a node can hold runs to limits on memory, CPU and processes.
+ *
+ * @generated from message jaah.runtime.v1.ResourceStatus
+ */
+export type ResourceStatus = Message<"jaah.runtime.v1.ResourceStatus"> & {
+  /**
+   * Set if a kind of limit cannot be enforced: why, and what to do.
+   *
+   * @generated from field: optional string unavailable = 1;
+   */
+  unavailable?: string | undefined;
+
+  /**
+   * Whether config.toml's `[resources]` has such a limit, so that runs are refused.
+   *
+   * @generated from field: bool refuses_defaults = 2;
+   */
+  refusesDefaults: boolean;
+};
+
+/**
+ * Describes the message jaah.runtime.v1.ResourceStatus.
+ * Use `create(ResourceStatusSchema)` to create a new message.
+ */
+export const ResourceStatusSchema: GenMessage<ResourceStatus> = /*@__PURE__*/
+  messageDesc(file_jaah_runtime_v1_operator_service, 43);
 
 /**
  * The state of a node's link to its fleet.
@@ -1457,7 +1634,7 @@ export type FleetStatus = Message<"jaah.runtime.v1.FleetStatus"> & {
  * Use `create(FleetStatusSchema)` to create a new message.
  */
 export const FleetStatusSchema: GenMessage<FleetStatus> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 41);
+  messageDesc(file_jaah_runtime_v1_operator_service, 44);
 
 /**
  * The state of the index of ended sessions, and of the usage ledger.
@@ -1492,7 +1669,7 @@ export type IndexStatus = Message<"jaah.runtime.v1.IndexStatus"> & {
  * Use `create(IndexStatusSchema)` to create a new message.
  */
 export const IndexStatusSchema: GenMessage<IndexStatus> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 42);
+  messageDesc(file_jaah_runtime_v1_operator_service, 45);
 
 /**
  * The response of GetStatus.
@@ -1615,9 +1792,9 @@ export type GetStatusResponse = Message<"jaah.runtime.v1.GetStatusResponse"> & {
   /**
    * Set if the Node that it would start a host with is no longer there: that path.
    *
-   * @generated from field: optional string missing_node = 17;
+   * @generated from field: optional string missing_nodejs_path = 17;
    */
-  missingNode?: string | undefined;
+  missingNodejsPath?: string | undefined;
 
   /**
    * The index and the ledger. Release 0.1.0 has neither.
@@ -1639,6 +1816,27 @@ export type GetStatusResponse = Message<"jaah.runtime.v1.GetStatusResponse"> & {
    * @generated from field: repeated jaah.runtime.v1.HookStatus hooks = 20;
    */
   hooks: HookStatus[];
+
+  /**
+   * Whether config.toml puts every run in a sandbox.
+   *
+   * @generated from field: bool sandbox_required = 21;
+   */
+  sandboxRequired: boolean;
+
+  /**
+   * Unset unless a collector of traces is named.
+   *
+   * @generated from field: jaah.runtime.v1.TraceStatus traces = 22;
+   */
+  traces?: TraceStatus | undefined;
+
+  /**
+   * Whether runs can have limits on resources. Release 0.1.0 has none.
+   *
+   * @generated from field: jaah.runtime.v1.ResourceStatus resources = 23;
+   */
+  resources?: ResourceStatus | undefined;
 };
 
 /**
@@ -1646,7 +1844,7 @@ export type GetStatusResponse = Message<"jaah.runtime.v1.GetStatusResponse"> & {
  * Use `create(GetStatusResponseSchema)` to create a new message.
  */
 export const GetStatusResponseSchema: GenMessage<GetStatusResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_operator_service, 43);
+  messageDesc(file_jaah_runtime_v1_operator_service, 46);
 
 /**
  * What usage is summed by.
@@ -1809,6 +2007,17 @@ export const OperatorService: GenService<{
     methodKind: "server_streaming";
     input: typeof WatchEventsRequestSchema;
     output: typeof WatchEventsResponseSchema;
+  },
+  /**
+   * Gives the events just before a `seq`, to read a log backwards. Its cost does not grow with the log.
+   * Release 0.1.0 lacks it.
+   *
+   * @generated from rpc jaah.runtime.v1.OperatorService.ReadEvents
+   */
+  readEvents: {
+    methodKind: "unary";
+    input: typeof ReadEventsRequestSchema;
+    output: typeof ReadEventsResponseSchema;
   },
   /**
    * Stores a steer, an interrupt or a close for the session's host. Idempotent on the intent's id.

@@ -6,7 +6,7 @@ import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobu
 import { enumDesc, fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Account } from "./account_pb.js";
 import { file_jaah_runtime_v1_account } from "./account_pb.js";
-import type { Cause, Event } from "./event_pb.js";
+import type { Cause, Event, ResourceUsage } from "./event_pb.js";
 import { file_jaah_runtime_v1_event } from "./event_pb.js";
 import type { Intent, IntentAck } from "./intent_pb.js";
 import { file_jaah_runtime_v1_intent } from "./intent_pb.js";
@@ -20,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jaah/runtime/v1/runtime_service.proto.
  */
 export const file_jaah_runtime_v1_runtime_service: GenFile = /*@__PURE__*/
-  fileDesc("CiVqYWFoL3J1bnRpbWUvdjEvcnVudGltZV9zZXJ2aWNlLnByb3RvEg9qYWFoLnJ1bnRpbWUudjEiVQoRSG9zdEF0dGFjaFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIUCgxob3N0X3ZlcnNpb24YAiABKAkSFgoOcHJvdG9jb2xfbGV2ZWwYAyABKA0igQEKBVNwZW50Eg4KBnRva2VucxgBIAEoBBIQCghjb3N0X3VzZBgCIAEoARITCgtjb3N0X2Ftb3VudBgDIAEoARIcCg9idWRnZXRfY29zdF91c2QYBCABKAFIAIgBARIPCgd3b3JrX21zGAUgASgEQhIKEF9idWRnZXRfY29zdF91c2Qi7wQKEkhvc3RBdHRhY2hSZXNwb25zZRIXCg9zZXJ2aWNlX3ZlcnNpb24YASABKAkSJwoGbGF1bmNoGAIgASgLMhcuamFhaC5ydW50aW1lLnYxLkxhdW5jaBIPCgdhdHRlbXB0GAMgASgNEkYKCmNhbGxlcl9lbnYYBCADKAsyMi5qYWFoLnJ1bnRpbWUudjEuSG9zdEF0dGFjaFJlc3BvbnNlLkNhbGxlckVudkVudHJ5EikKB2FjY291bnQYBSABKAsyGC5qYWFoLnJ1bnRpbWUudjEuQWNjb3VudBIfChJyZW9wZW5fc2Vzc2lvbl9yZWYYBiABKAlIAIgBARIlCgVzcGVudBgHIAEoCzIWLmphYWgucnVudGltZS52MS5TcGVudBI2Cg5jdXN0b21fcHJvZmlsZRgIIAEoCzIeLmphYWgucnVudGltZS52MS5DdXN0b21Qcm9maWxlEhAKCHdvcmtfZGlyGAkgASgJEg4KBm1hcmtlchgKIAEoBBIRCglzcG9vbF9rZXkYCyABKAwSFgoOcHJvdG9jb2xfbGV2ZWwYDCABKA0SSwoKcGFzc2VkX2VudhgNIAMoCzIyLmphYWgucnVudGltZS52MS5Ib3N0QXR0YWNoUmVzcG9uc2UuUGFzc2VkRW52RW50cnlCA4ABARowCg5DYWxsZXJFbnZFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGjAKDlBhc3NlZEVudkVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCFQoTX3Jlb3Blbl9zZXNzaW9uX3JlZiJjChNFdmVudHNBcHBlbmRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSEAoIYmF0Y2hfaWQYAiABKAQSJgoGZXZlbnRzGAMgAygLMhYuamFhaC5ydW50aW1lLnYxLkV2ZW50Ip0BChRFdmVudHNBcHBlbmRSZXNwb25zZRIRCglmaXJzdF9zZXEYASABKAQSEAoIbGFzdF9zZXEYAiABKAQSHAoPYnVkZ2V0X2Nvc3RfdXNkGAMgASgBSACIAQESGwoOdW5wcmljZWRfbW9kZWwYBCABKAlIAYgBAUISChBfYnVkZ2V0X2Nvc3RfdXNkQhEKD191bnByaWNlZF9tb2RlbCI3ChJDb250cm9sV2FpdFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRINCgVhZnRlchgCIAEoBCKIAQoTQ29udHJvbFdhaXRSZXNwb25zZRIoCgdpbnRlbnRzGAEgAygLMhcuamFhaC5ydW50aW1lLnYxLkludGVudBIOCgZjdXJzb3IYAiABKAQSEAoIcmV2aXNpb24YAyABKAQSFAoMcmVxdWVzdF9vcGVuGAQgASgIEg8KB3JlbGVhc2UYBSABKAgiUAoRQ29udHJvbEFja1JlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRInCgNhY2sYAiABKAsyGi5qYWFoLnJ1bnRpbWUudjEuSW50ZW50QWNrIhQKEkNvbnRyb2xBY2tSZXNwb25zZSJaChJSZXF1ZXN0T3BlblJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIwCgdyZXF1ZXN0GAIgASgLMh8uamFhaC5ydW50aW1lLnYxLlJ1bnRpbWVSZXF1ZXN0IikKE1JlcXVlc3RPcGVuUmVzcG9uc2USEgoKcmVxdWVzdF9pZBgBIAEoCSIoChJSZXF1ZXN0V2FpdFJlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCSLPAQoTUmVxdWVzdFdhaXRSZXNwb25zZRIrCghkZWNpc2lvbhgBIAEoDjIZLmphYWgucnVudGltZS52MS5EZWNpc2lvbhJCCgdhbnN3ZXJzGAIgAygLMjEuamFhaC5ydW50aW1lLnYxLlJlcXVlc3RXYWl0UmVzcG9uc2UuQW5zd2Vyc0VudHJ5GkcKDEFuc3dlcnNFbnRyeRILCgNrZXkYASABKAkSJgoFdmFsdWUYAiABKAsyFy5qYWFoLnJ1bnRpbWUudjEuQW5zd2VyOgI4ASIqChRSZXF1ZXN0Q2FuY2VsUmVxdWVzdBISCgpyZXF1ZXN0X2lkGAEgASgJIhcKFVJlcXVlc3RDYW5jZWxSZXNwb25zZSInChFBY2NvdW50S2V5UmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJIiYKEkFjY291bnRLZXlSZXNwb25zZRIQCgNrZXkYASABKAlCA4ABASKZAQoRVHVyblNldHRsZVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIOCgZjdXJzb3IYAiABKAQSDgoGbnVkZ2VkGAMgASgIEhMKC2ludGVycnVwdGVkGAQgASgIEgwKBGlkbGUYBSABKAgSLQoHY2hlY2tlZBgGIAEoCzIcLmphYWgucnVudGltZS52MS5DaGVja1JlcG9ydCI+CgtDaGVja1JlcG9ydBINCgVyb3VuZBgBIAEoDRIUCgdmYWlsdXJlGAIgASgJSACIAQFCCgoIX2ZhaWx1cmUiiQEKElR1cm5TZXR0bGVSZXNwb25zZRIpCgd2ZXJkaWN0GAEgASgOMhguamFhaC5ydW50aW1lLnYxLlZlcmRpY3QSJQoFY2F1c2UYAiABKA4yFi5qYWFoLnJ1bnRpbWUudjEuQ2F1c2USEgoKaWRsZV90aW1lchgDIAEoCBINCgVyb3VuZBgEIAEoDSKoAgoKRXhpdFJlcG9ydBIWCglleGl0X2NvZGUYASABKAVIAIgBARITCgZzaWduYWwYAiABKAlIAYgBARIlCgVjYXVzZRgDIAEoDjIWLmphYWgucnVudGltZS52MS5DYXVzZRIUCgdtZXNzYWdlGAQgASgJSAKIAQESGAoLc3RkZXJyX3RhaWwYBSABKAlIA4gBARIoCgRhY2tzGAYgAygLMhouamFhaC5ydW50aW1lLnYxLkludGVudEFjaxIXCg9za2lwcGVkX3VwZGF0ZXMYByABKA0SDQoFbm90ZXMYCCADKAkSDwoHd29ya19tcxgJIAEoBEIMCgpfZXhpdF9jb2RlQgkKB19zaWduYWxCCgoIX21lc3NhZ2VCDgoMX3N0ZGVycl90YWlsIlQKEUF0dGVtcHRFbmRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSKwoGcmVwb3J0GAIgASgLMhsuamFhaC5ydW50aW1lLnYxLkV4aXRSZXBvcnQiFAoSQXR0ZW1wdEVuZFJlc3BvbnNlKoIBCgdWZXJkaWN0EhcKE1ZFUkRJQ1RfVU5TUEVDSUZJRUQQABIQCgxWRVJESUNUX1dBSVQQARIRCg1WRVJESUNUX05VREdFEAISEQoNVkVSRElDVF9DTE9TRRADEhIKDlZFUkRJQ1RfVkVSSUZZEAQSEgoOVkVSRElDVF9SRVBBSVIQBTKSBwoOUnVudGltZVNlcnZpY2USVQoKSG9zdEF0dGFjaBIiLmphYWgucnVudGltZS52MS5Ib3N0QXR0YWNoUmVxdWVzdBojLmphYWgucnVudGltZS52MS5Ib3N0QXR0YWNoUmVzcG9uc2USWwoMRXZlbnRzQXBwZW5kEiQuamFhaC5ydW50aW1lLnYxLkV2ZW50c0FwcGVuZFJlcXVlc3QaJS5qYWFoLnJ1bnRpbWUudjEuRXZlbnRzQXBwZW5kUmVzcG9uc2USWgoLQ29udHJvbFdhaXQSIy5qYWFoLnJ1bnRpbWUudjEuQ29udHJvbFdhaXRSZXF1ZXN0GiQuamFhaC5ydW50aW1lLnYxLkNvbnRyb2xXYWl0UmVzcG9uc2UwARJVCgpDb250cm9sQWNrEiIuamFhaC5ydW50aW1lLnYxLkNvbnRyb2xBY2tSZXF1ZXN0GiMuamFhaC5ydW50aW1lLnYxLkNvbnRyb2xBY2tSZXNwb25zZRJYCgtSZXF1ZXN0T3BlbhIjLmphYWgucnVudGltZS52MS5SZXF1ZXN0T3BlblJlcXVlc3QaJC5qYWFoLnJ1bnRpbWUudjEuUmVxdWVzdE9wZW5SZXNwb25zZRJaCgtSZXF1ZXN0V2FpdBIjLmphYWgucnVudGltZS52MS5SZXF1ZXN0V2FpdFJlcXVlc3QaJC5qYWFoLnJ1bnRpbWUudjEuUmVxdWVzdFdhaXRSZXNwb25zZTABEl4KDVJlcXVlc3RDYW5jZWwSJS5qYWFoLnJ1bnRpbWUudjEuUmVxdWVzdENhbmNlbFJlcXVlc3QaJi5qYWFoLnJ1bnRpbWUudjEuUmVxdWVzdENhbmNlbFJlc3BvbnNlElUKCkFjY291bnRLZXkSIi5qYWFoLnJ1bnRpbWUudjEuQWNjb3VudEtleVJlcXVlc3QaIy5qYWFoLnJ1bnRpbWUudjEuQWNjb3VudEtleVJlc3BvbnNlElUKClR1cm5TZXR0bGUSIi5qYWFoLnJ1bnRpbWUudjEuVHVyblNldHRsZVJlcXVlc3QaIy5qYWFoLnJ1bnRpbWUudjEuVHVyblNldHRsZVJlc3BvbnNlElUKCkF0dGVtcHRFbmQSIi5qYWFoLnJ1bnRpbWUudjEuQXR0ZW1wdEVuZFJlcXVlc3QaIy5qYWFoLnJ1bnRpbWUudjEuQXR0ZW1wdEVuZFJlc3BvbnNlYgZwcm90bzM", [file_jaah_runtime_v1_account, file_jaah_runtime_v1_event, file_jaah_runtime_v1_intent, file_jaah_runtime_v1_launch, file_jaah_runtime_v1_request]);
+  fileDesc("CiVqYWFoL3J1bnRpbWUvdjEvcnVudGltZV9zZXJ2aWNlLnByb3RvEg9qYWFoLnJ1bnRpbWUudjEiVQoRSG9zdEF0dGFjaFJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCRIUCgxob3N0X3ZlcnNpb24YAiABKAkSFgoOcHJvdG9jb2xfbGV2ZWwYAyABKA0igQEKBVNwZW50Eg4KBnRva2VucxgBIAEoBBIQCghjb3N0X3VzZBgCIAEoARITCgtjb3N0X2Ftb3VudBgDIAEoARIcCg9idWRnZXRfY29zdF91c2QYBCABKAFIAIgBARIPCgd3b3JrX21zGAUgASgEQhIKEF9idWRnZXRfY29zdF91c2Qi1gUKEkhvc3RBdHRhY2hSZXNwb25zZRIXCg9zZXJ2aWNlX3ZlcnNpb24YASABKAkSJwoGbGF1bmNoGAIgASgLMhcuamFhaC5ydW50aW1lLnYxLkxhdW5jaBIPCgdhdHRlbXB0GAMgASgNEkYKCmNhbGxlcl9lbnYYBCADKAsyMi5qYWFoLnJ1bnRpbWUudjEuSG9zdEF0dGFjaFJlc3BvbnNlLkNhbGxlckVudkVudHJ5EikKB2FjY291bnQYBSABKAsyGC5qYWFoLnJ1bnRpbWUudjEuQWNjb3VudBIfChJyZW9wZW5fc2Vzc2lvbl9yZWYYBiABKAlIAIgBARIlCgVzcGVudBgHIAEoCzIWLmphYWgucnVudGltZS52MS5TcGVudBI2Cg5jdXN0b21fcHJvZmlsZRgIIAEoCzIeLmphYWgucnVudGltZS52MS5DdXN0b21Qcm9maWxlEhAKCHdvcmtfZGlyGAkgASgJEg4KBm1hcmtlchgKIAEoBBIRCglzcG9vbF9rZXkYCyABKAwSFgoOcHJvdG9jb2xfbGV2ZWwYDCABKA0SSwoKcGFzc2VkX2VudhgNIAMoCzIyLmphYWgucnVudGltZS52MS5Ib3N0QXR0YWNoUmVzcG9uc2UuUGFzc2VkRW52RW50cnlCA4ABARISCgpyZXBvc2l0b3J5GA4gASgJEhEKCXNhZmVfcGF0aBgPIAEoCRIsCgV0cmFjZRgQIAEoCzIdLmphYWgucnVudGltZS52MS5BdHRlbXB0VHJhY2USEAoIaXNfZ3Vlc3QYESABKAgaMAoOQ2FsbGVyRW52RW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ARowCg5QYXNzZWRFbnZFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQhUKE19yZW9wZW5fc2Vzc2lvbl9yZWYiSQoMQXR0ZW1wdFRyYWNlEhMKC3RyYWNlcGFyZW50GAEgASgJEhIKCnRyYWNlc3RhdGUYAiABKAkSEAoIZXhwb3J0ZWQYAyABKAgiYwoTRXZlbnRzQXBwZW5kUmVxdWVzdBISCgpzZXNzaW9uX2lkGAEgASgJEhAKCGJhdGNoX2lkGAIgASgEEiYKBmV2ZW50cxgDIAMoCzIWLmphYWgucnVudGltZS52MS5FdmVudCKdAQoURXZlbnRzQXBwZW5kUmVzcG9uc2USEQoJZmlyc3Rfc2VxGAEgASgEEhAKCGxhc3Rfc2VxGAIgASgEEhwKD2J1ZGdldF9jb3N0X3VzZBgDIAEoAUgAiAEBEhsKDnVucHJpY2VkX21vZGVsGAQgASgJSAGIAQFCEgoQX2J1ZGdldF9jb3N0X3VzZEIRCg9fdW5wcmljZWRfbW9kZWwiNwoSQ29udHJvbFdhaXRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDQoFYWZ0ZXIYAiABKAQiiAEKE0NvbnRyb2xXYWl0UmVzcG9uc2USKAoHaW50ZW50cxgBIAMoCzIXLmphYWgucnVudGltZS52MS5JbnRlbnQSDgoGY3Vyc29yGAIgASgEEhAKCHJldmlzaW9uGAMgASgEEhQKDHJlcXVlc3Rfb3BlbhgEIAEoCBIPCgdyZWxlYXNlGAUgASgIIlAKEUNvbnRyb2xBY2tSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSJwoDYWNrGAIgASgLMhouamFhaC5ydW50aW1lLnYxLkludGVudEFjayIUChJDb250cm9sQWNrUmVzcG9uc2UiWgoSUmVxdWVzdE9wZW5SZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSMAoHcmVxdWVzdBgCIAEoCzIfLmphYWgucnVudGltZS52MS5SdW50aW1lUmVxdWVzdCIpChNSZXF1ZXN0T3BlblJlc3BvbnNlEhIKCnJlcXVlc3RfaWQYASABKAkiKAoSUmVxdWVzdFdhaXRSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkizwEKE1JlcXVlc3RXYWl0UmVzcG9uc2USKwoIZGVjaXNpb24YASABKA4yGS5qYWFoLnJ1bnRpbWUudjEuRGVjaXNpb24SQgoHYW5zd2VycxgCIAMoCzIxLmphYWgucnVudGltZS52MS5SZXF1ZXN0V2FpdFJlc3BvbnNlLkFuc3dlcnNFbnRyeRpHCgxBbnN3ZXJzRW50cnkSCwoDa2V5GAEgASgJEiYKBXZhbHVlGAIgASgLMhcuamFhaC5ydW50aW1lLnYxLkFuc3dlcjoCOAEiKgoUUmVxdWVzdENhbmNlbFJlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCSIXChVSZXF1ZXN0Q2FuY2VsUmVzcG9uc2UiJwoRQWNjb3VudEtleVJlcXVlc3QSEgoKc2Vzc2lvbl9pZBgBIAEoCSImChJBY2NvdW50S2V5UmVzcG9uc2USEAoDa2V5GAEgASgJQgOAAQEimQEKEVR1cm5TZXR0bGVSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSDgoGY3Vyc29yGAIgASgEEg4KBm51ZGdlZBgDIAEoCBITCgtpbnRlcnJ1cHRlZBgEIAEoCBIMCgRpZGxlGAUgASgIEi0KB2NoZWNrZWQYBiABKAsyHC5qYWFoLnJ1bnRpbWUudjEuQ2hlY2tSZXBvcnQiPgoLQ2hlY2tSZXBvcnQSDQoFcm91bmQYASABKA0SFAoHZmFpbHVyZRgCIAEoCUgAiAEBQgoKCF9mYWlsdXJlIokBChJUdXJuU2V0dGxlUmVzcG9uc2USKQoHdmVyZGljdBgBIAEoDjIYLmphYWgucnVudGltZS52MS5WZXJkaWN0EiUKBWNhdXNlGAIgASgOMhYuamFhaC5ydW50aW1lLnYxLkNhdXNlEhIKCmlkbGVfdGltZXIYAyABKAgSDQoFcm91bmQYBCABKA0i8gIKCkV4aXRSZXBvcnQSFgoJZXhpdF9jb2RlGAEgASgFSACIAQESEwoGc2lnbmFsGAIgASgJSAGIAQESJQoFY2F1c2UYAyABKA4yFi5qYWFoLnJ1bnRpbWUudjEuQ2F1c2USFAoHbWVzc2FnZRgEIAEoCUgCiAEBEhgKC3N0ZGVycl90YWlsGAUgASgJSAOIAQESKAoEYWNrcxgGIAMoCzIaLmphYWgucnVudGltZS52MS5JbnRlbnRBY2sSFwoPc2tpcHBlZF91cGRhdGVzGAcgASgNEg0KBW5vdGVzGAggAygJEg8KB3dvcmtfbXMYCSABKAQSMQoJcmVzb3VyY2VzGAogASgLMh4uamFhaC5ydW50aW1lLnYxLlJlc291cmNlVXNhZ2USFQoNaGFzX3N1cnZpdm9ycxgLIAEoCEIMCgpfZXhpdF9jb2RlQgkKB19zaWduYWxCCgoIX21lc3NhZ2VCDgoMX3N0ZGVycl90YWlsIlQKEUF0dGVtcHRFbmRSZXF1ZXN0EhIKCnNlc3Npb25faWQYASABKAkSKwoGcmVwb3J0GAIgASgLMhsuamFhaC5ydW50aW1lLnYxLkV4aXRSZXBvcnQiFAoSQXR0ZW1wdEVuZFJlc3BvbnNlKoIBCgdWZXJkaWN0EhcKE1ZFUkRJQ1RfVU5TUEVDSUZJRUQQABIQCgxWRVJESUNUX1dBSVQQARIRCg1WRVJESUNUX05VREdFEAISEQoNVkVSRElDVF9DTE9TRRADEhIKDlZFUkRJQ1RfVkVSSUZZEAQSEgoOVkVSRElDVF9SRVBBSVIQBTKSBwoOUnVudGltZVNlcnZpY2USVQoKSG9zdEF0dGFjaBIiLmphYWgucnVudGltZS52MS5Ib3N0QXR0YWNoUmVxdWVzdBojLmphYWgucnVudGltZS52MS5Ib3N0QXR0YWNoUmVzcG9uc2USWwoMRXZlbnRzQXBwZW5kEiQuamFhaC5ydW50aW1lLnYxLkV2ZW50c0FwcGVuZFJlcXVlc3QaJS5qYWFoLnJ1bnRpbWUudjEuRXZlbnRzQXBwZW5kUmVzcG9uc2USWgoLQ29udHJvbFdhaXQSIy5qYWFoLnJ1bnRpbWUudjEuQ29udHJvbFdhaXRSZXF1ZXN0GiQuamFhaC5ydW50aW1lLnYxLkNvbnRyb2xXYWl0UmVzcG9uc2UwARJVCgpDb250cm9sQWNrEiIuamFhaC5ydW50aW1lLnYxLkNvbnRyb2xBY2tSZXF1ZXN0GiMuamFhaC5ydW50aW1lLnYxLkNvbnRyb2xBY2tSZXNwb25zZRJYCgtSZXF1ZXN0T3BlbhIjLmphYWgucnVudGltZS52MS5SZXF1ZXN0T3BlblJlcXVlc3QaJC5qYWFoLnJ1bnRpbWUudjEuUmVxdWVzdE9wZW5SZXNwb25zZRJaCgtSZXF1ZXN0V2FpdBIjLmphYWgucnVudGltZS52MS5SZXF1ZXN0V2FpdFJlcXVlc3QaJC5qYWFoLnJ1bnRpbWUudjEuUmVxdWVzdFdhaXRSZXNwb25zZTABEl4KDVJlcXVlc3RDYW5jZWwSJS5qYWFoLnJ1bnRpbWUudjEuUmVxdWVzdENhbmNlbFJlcXVlc3QaJi5qYWFoLnJ1bnRpbWUudjEuUmVxdWVzdENhbmNlbFJlc3BvbnNlElUKCkFjY291bnRLZXkSIi5qYWFoLnJ1bnRpbWUudjEuQWNjb3VudEtleVJlcXVlc3QaIy5qYWFoLnJ1bnRpbWUudjEuQWNjb3VudEtleVJlc3BvbnNlElUKClR1cm5TZXR0bGUSIi5qYWFoLnJ1bnRpbWUudjEuVHVyblNldHRsZVJlcXVlc3QaIy5qYWFoLnJ1bnRpbWUudjEuVHVyblNldHRsZVJlc3BvbnNlElUKCkF0dGVtcHRFbmQSIi5qYWFoLnJ1bnRpbWUudjEuQXR0ZW1wdEVuZFJlcXVlc3QaIy5qYWFoLnJ1bnRpbWUudjEuQXR0ZW1wdEVuZFJlc3BvbnNlYgZwcm90bzM", [file_jaah_runtime_v1_account, file_jaah_runtime_v1_event, file_jaah_runtime_v1_intent, file_jaah_runtime_v1_launch, file_jaah_runtime_v1_request]);
 
 /**
  * The request of HostAttach.
@@ -205,6 +205,34 @@ export type HostAttachResponse = Message<"jaah.runtime.v1.HostAttachResponse"> &
    * @generated from field: map<string, string> passed_env = 13;
    */
   passedEnv: { [key: string]: string };
+
+  /**
+   * The checkout that the session's worktree was made from. A sandbox trusts no link or program in it.
+   *
+   * @generated from field: string repository = 14;
+   */
+  repository: string;
+
+  /**
+   * The caller's PATH without the folders that an agent in a sandbox could write, for what the host runs outside one.
+   *
+   * @generated from field: string safe_path = 15;
+   */
+  safePath: string;
+
+  /**
+   * The trace context for the agent.
+   *
+   * @generated from field: jaah.runtime.v1.AttemptTrace trace = 16;
+   */
+  trace?: AttemptTrace | undefined;
+
+  /**
+   * A launcher has started the host. It takes its own variables for `caller_env`, and its own profile's command for an empty `argv`.
+   *
+   * @generated from field: bool is_guest = 17;
+   */
+  isGuest: boolean;
 };
 
 /**
@@ -213,6 +241,41 @@ export type HostAttachResponse = Message<"jaah.runtime.v1.HostAttachResponse"> &
  */
 export const HostAttachResponseSchema: GenMessage<HostAttachResponse> = /*@__PURE__*/
   messageDesc(file_jaah_runtime_v1_runtime_service, 2);
+
+/**
+ * W3C's trace context of an attempt.
+ *
+ * @generated from message jaah.runtime.v1.AttemptTrace
+ */
+export type AttemptTrace = Message<"jaah.runtime.v1.AttemptTrace"> & {
+  /**
+   * The attempt's span if traces are exported, else the caller's. Empty if there is neither.
+   *
+   * @generated from field: string traceparent = 1;
+   */
+  traceparent: string;
+
+  /**
+   * The caller's state.
+   *
+   * @generated from field: string tracestate = 2;
+   */
+  tracestate: string;
+
+  /**
+   * Whether traces are exported, so that each turn has a span too.
+   *
+   * @generated from field: bool exported = 3;
+   */
+  exported: boolean;
+};
+
+/**
+ * Describes the message jaah.runtime.v1.AttemptTrace.
+ * Use `create(AttemptTraceSchema)` to create a new message.
+ */
+export const AttemptTraceSchema: GenMessage<AttemptTrace> = /*@__PURE__*/
+  messageDesc(file_jaah_runtime_v1_runtime_service, 3);
 
 /**
  * The request of EventsAppend.
@@ -247,7 +310,7 @@ export type EventsAppendRequest = Message<"jaah.runtime.v1.EventsAppendRequest">
  * Use `create(EventsAppendRequestSchema)` to create a new message.
  */
 export const EventsAppendRequestSchema: GenMessage<EventsAppendRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 3);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 4);
 
 /**
  * The response of EventsAppend.
@@ -289,7 +352,7 @@ export type EventsAppendResponse = Message<"jaah.runtime.v1.EventsAppendResponse
  * Use `create(EventsAppendResponseSchema)` to create a new message.
  */
 export const EventsAppendResponseSchema: GenMessage<EventsAppendResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 4);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 5);
 
 /**
  * The request of ControlWait.
@@ -317,7 +380,7 @@ export type ControlWaitRequest = Message<"jaah.runtime.v1.ControlWaitRequest"> &
  * Use `create(ControlWaitRequestSchema)` to create a new message.
  */
 export const ControlWaitRequestSchema: GenMessage<ControlWaitRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 5);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 6);
 
 /**
  * One message of ControlWait.
@@ -366,7 +429,7 @@ export type ControlWaitResponse = Message<"jaah.runtime.v1.ControlWaitResponse">
  * Use `create(ControlWaitResponseSchema)` to create a new message.
  */
 export const ControlWaitResponseSchema: GenMessage<ControlWaitResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 6);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 7);
 
 /**
  * The request of ControlAck.
@@ -394,7 +457,7 @@ export type ControlAckRequest = Message<"jaah.runtime.v1.ControlAckRequest"> & {
  * Use `create(ControlAckRequestSchema)` to create a new message.
  */
 export const ControlAckRequestSchema: GenMessage<ControlAckRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 7);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 8);
 
 /**
  * The response of ControlAck.
@@ -409,7 +472,7 @@ export type ControlAckResponse = Message<"jaah.runtime.v1.ControlAckResponse"> &
  * Use `create(ControlAckResponseSchema)` to create a new message.
  */
 export const ControlAckResponseSchema: GenMessage<ControlAckResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 8);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 9);
 
 /**
  * The request of RequestOpen.
@@ -437,7 +500,7 @@ export type RequestOpenRequest = Message<"jaah.runtime.v1.RequestOpenRequest"> &
  * Use `create(RequestOpenRequestSchema)` to create a new message.
  */
 export const RequestOpenRequestSchema: GenMessage<RequestOpenRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 9);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 10);
 
 /**
  * The response of RequestOpen.
@@ -458,7 +521,7 @@ export type RequestOpenResponse = Message<"jaah.runtime.v1.RequestOpenResponse">
  * Use `create(RequestOpenResponseSchema)` to create a new message.
  */
 export const RequestOpenResponseSchema: GenMessage<RequestOpenResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 10);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 11);
 
 /**
  * The request of RequestWait.
@@ -479,7 +542,7 @@ export type RequestWaitRequest = Message<"jaah.runtime.v1.RequestWaitRequest"> &
  * Use `create(RequestWaitRequestSchema)` to create a new message.
  */
 export const RequestWaitRequestSchema: GenMessage<RequestWaitRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 11);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 12);
 
 /**
  * One message of RequestWait.
@@ -507,7 +570,7 @@ export type RequestWaitResponse = Message<"jaah.runtime.v1.RequestWaitResponse">
  * Use `create(RequestWaitResponseSchema)` to create a new message.
  */
 export const RequestWaitResponseSchema: GenMessage<RequestWaitResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 12);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 13);
 
 /**
  * The request of RequestCancel.
@@ -528,7 +591,7 @@ export type RequestCancelRequest = Message<"jaah.runtime.v1.RequestCancelRequest
  * Use `create(RequestCancelRequestSchema)` to create a new message.
  */
 export const RequestCancelRequestSchema: GenMessage<RequestCancelRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 13);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 14);
 
 /**
  * The response of RequestCancel.
@@ -543,7 +606,7 @@ export type RequestCancelResponse = Message<"jaah.runtime.v1.RequestCancelRespon
  * Use `create(RequestCancelResponseSchema)` to create a new message.
  */
 export const RequestCancelResponseSchema: GenMessage<RequestCancelResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 14);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 15);
 
 /**
  * The request of AccountKey.
@@ -564,7 +627,7 @@ export type AccountKeyRequest = Message<"jaah.runtime.v1.AccountKeyRequest"> & {
  * Use `create(AccountKeyRequestSchema)` to create a new message.
  */
 export const AccountKeyRequestSchema: GenMessage<AccountKeyRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 15);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 16);
 
 /**
  * The response of AccountKey.
@@ -585,7 +648,7 @@ export type AccountKeyResponse = Message<"jaah.runtime.v1.AccountKeyResponse"> &
  * Use `create(AccountKeyResponseSchema)` to create a new message.
  */
 export const AccountKeyResponseSchema: GenMessage<AccountKeyResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 16);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 17);
 
 /**
  * The request of TurnSettle. The turn's events must be stored first.
@@ -641,7 +704,7 @@ export type TurnSettleRequest = Message<"jaah.runtime.v1.TurnSettleRequest"> & {
  * Use `create(TurnSettleRequestSchema)` to create a new message.
  */
 export const TurnSettleRequestSchema: GenMessage<TurnSettleRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 17);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 18);
 
 /**
  * How a round of the commands of `verify` came out.
@@ -669,7 +732,7 @@ export type CheckReport = Message<"jaah.runtime.v1.CheckReport"> & {
  * Use `create(CheckReportSchema)` to create a new message.
  */
 export const CheckReportSchema: GenMessage<CheckReport> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 18);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 19);
 
 /**
  * The response of TurnSettle.
@@ -711,7 +774,7 @@ export type TurnSettleResponse = Message<"jaah.runtime.v1.TurnSettleResponse"> &
  * Use `create(TurnSettleResponseSchema)` to create a new message.
  */
 export const TurnSettleResponseSchema: GenMessage<TurnSettleResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 19);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 20);
 
 /**
  * What a host knows about the end of its attempt.
@@ -781,6 +844,20 @@ export type ExitReport = Message<"jaah.runtime.v1.ExitReport"> & {
    * @generated from field: uint64 work_ms = 9;
    */
   workMs: bigint;
+
+  /**
+   * What the attempt's programs have used.
+   *
+   * @generated from field: jaah.runtime.v1.ResourceUsage resources = 10;
+   */
+  resources?: ResourceUsage | undefined;
+
+  /**
+   * Some of them have outlived the host's own sweep.
+   *
+   * @generated from field: bool has_survivors = 11;
+   */
+  hasSurvivors: boolean;
 };
 
 /**
@@ -788,7 +865,7 @@ export type ExitReport = Message<"jaah.runtime.v1.ExitReport"> & {
  * Use `create(ExitReportSchema)` to create a new message.
  */
 export const ExitReportSchema: GenMessage<ExitReport> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 20);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 21);
 
 /**
  * The request of AttemptEnd.
@@ -816,7 +893,7 @@ export type AttemptEndRequest = Message<"jaah.runtime.v1.AttemptEndRequest"> & {
  * Use `create(AttemptEndRequestSchema)` to create a new message.
  */
 export const AttemptEndRequestSchema: GenMessage<AttemptEndRequest> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 21);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 22);
 
 /**
  * The response of AttemptEnd.
@@ -831,7 +908,7 @@ export type AttemptEndResponse = Message<"jaah.runtime.v1.AttemptEndResponse"> &
  * Use `create(AttemptEndResponseSchema)` to create a new message.
  */
 export const AttemptEndResponseSchema: GenMessage<AttemptEndResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_runtime_service, 22);
+  messageDesc(file_jaah_runtime_v1_runtime_service, 23);
 
 /**
  * What a host does after a turn.
@@ -891,6 +968,10 @@ export const VerdictSchema: GenEnum<Verdict> = /*@__PURE__*/
 /**
  * What a host says to the service, on runtime.sock. Only the registered process of a live attempt may
  * call it, and only for its own session: anyone else gets PERMISSION_DENIED, reason NOT_RUN_HOST.
+ *
+ * A host that a launcher has started calls its attempt's own socket instead. It makes a secret of 32 to 256
+ * characters, and sends it with every call in the header `jaah-host-secret`. The first HostAttach there fixes the
+ * secret, and any call without it gets NOT_RUN_HOST, also after a restart of the service.
  *
  * A host may hold one ControlWait, one RequestWait for each of its open requests, and two more streams.
  * Beyond that comes UNAVAILABLE, reason BUSY: wait and call again.

@@ -4,7 +4,7 @@
 
 import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Session, SessionFilter } from "./session_pb.js";
+import type { IndexProgress, Session, SessionFilter } from "./session_pb.js";
 import { file_jaah_runtime_v1_session } from "./session_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jaah/runtime/v1/search.proto.
  */
 export const file_jaah_runtime_v1_search: GenFile = /*@__PURE__*/
-  fileDesc("ChxqYWFoL3J1bnRpbWUvdjEvc2VhcmNoLnByb3RvEg9qYWFoLnJ1bnRpbWUudjEilAEKFVNlYXJjaFNlc3Npb25zUmVxdWVzdBINCgV3b3JkcxgBIAEoCRIuCgZmaWx0ZXIYAiABKAsyHi5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbkZpbHRlchIRCglwYWdlX3NpemUYAyABKA0SEgoKcGFnZV90b2tlbhgEIAEoCRIVCg1hbGxvd19wYXJ0aWFsGAUgASgIIkcKCVNlYXJjaEhpdBIpCgdzZXNzaW9uGAEgASgLMhguamFhaC5ydW50aW1lLnYxLlNlc3Npb24SDwoHZXhjZXJwdBgCIAEoCSItCg5TZWFyY2hQcm9ncmVzcxIMCgRkb25lGAEgASgNEg0KBXRvdGFsGAIgASgNIo0BChZTZWFyY2hTZXNzaW9uc1Jlc3BvbnNlEigKBGhpdHMYASADKAsyGi5qYWFoLnJ1bnRpbWUudjEuU2VhcmNoSGl0EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCRIwCgdwYXJ0aWFsGAMgASgLMh8uamFhaC5ydW50aW1lLnYxLlNlYXJjaFByb2dyZXNzYgZwcm90bzM", [file_jaah_runtime_v1_session]);
+  fileDesc("ChxqYWFoL3J1bnRpbWUvdjEvc2VhcmNoLnByb3RvEg9qYWFoLnJ1bnRpbWUudjEilAEKFVNlYXJjaFNlc3Npb25zUmVxdWVzdBINCgV3b3JkcxgBIAEoCRIuCgZmaWx0ZXIYAiABKAsyHi5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbkZpbHRlchIRCglwYWdlX3NpemUYAyABKA0SEgoKcGFnZV90b2tlbhgEIAEoCRIVCg1hbGxvd19wYXJ0aWFsGAUgASgIIkcKCVNlYXJjaEhpdBIpCgdzZXNzaW9uGAEgASgLMhguamFhaC5ydW50aW1lLnYxLlNlc3Npb24SDwoHZXhjZXJwdBgCIAEoCSKMAQoWU2VhcmNoU2Vzc2lvbnNSZXNwb25zZRIoCgRoaXRzGAEgAygLMhouamFhaC5ydW50aW1lLnYxLlNlYXJjaEhpdBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkSLwoHcGFydGlhbBgDIAEoCzIeLmphYWgucnVudGltZS52MS5JbmRleFByb2dyZXNzYgZwcm90bzM", [file_jaah_runtime_v1_session]);
 
 /**
  * The request of SearchSessions.
@@ -93,34 +93,6 @@ export const SearchHitSchema: GenMessage<SearchHit> = /*@__PURE__*/
   messageDesc(file_jaah_runtime_v1_search, 1);
 
 /**
- * How far the index has come in reading the sessions' texts.
- *
- * @generated from message jaah.runtime.v1.SearchProgress
- */
-export type SearchProgress = Message<"jaah.runtime.v1.SearchProgress"> & {
-  /**
-   * Sessions that it has read.
-   *
-   * @generated from field: uint32 done = 1;
-   */
-  done: number;
-
-  /**
-   * Sessions that it has to read in all.
-   *
-   * @generated from field: uint32 total = 2;
-   */
-  total: number;
-};
-
-/**
- * Describes the message jaah.runtime.v1.SearchProgress.
- * Use `create(SearchProgressSchema)` to create a new message.
- */
-export const SearchProgressSchema: GenMessage<SearchProgress> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_search, 2);
-
-/**
  * The response of SearchSessions.
  *
  * @generated from message jaah.runtime.v1.SearchSessionsResponse
@@ -143,9 +115,9 @@ export type SearchSessionsResponse = Message<"jaah.runtime.v1.SearchSessionsResp
   /**
    * Set if ended sessions may be missing. Only with `allow_partial`.
    *
-   * @generated from field: jaah.runtime.v1.SearchProgress partial = 3;
+   * @generated from field: jaah.runtime.v1.IndexProgress partial = 3;
    */
-  partial?: SearchProgress | undefined;
+  partial?: IndexProgress | undefined;
 };
 
 /**
@@ -153,5 +125,5 @@ export type SearchSessionsResponse = Message<"jaah.runtime.v1.SearchSessionsResp
  * Use `create(SearchSessionsResponseSchema)` to create a new message.
  */
 export const SearchSessionsResponseSchema: GenMessage<SearchSessionsResponse> = /*@__PURE__*/
-  messageDesc(file_jaah_runtime_v1_search, 3);
+  messageDesc(file_jaah_runtime_v1_search, 2);
 

@@ -6,10 +6,12 @@ import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2"
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Duration, Timestamp, Value } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_duration, file_google_protobuf_struct, file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
-import type { Capabilities, Cause, ErrorClass, Outcome, Worktree } from "./event_pb.js";
+import type { Capabilities, Cause, ErrorClass, Outcome, ResourceUsage, Worktree } from "./event_pb.js";
 import { file_jaah_runtime_v1_event } from "./event_pb.js";
-import type { Supervision } from "./launch_pb.js";
+import type { Limits, Supervision } from "./launch_pb.js";
 import { file_jaah_runtime_v1_launch } from "./launch_pb.js";
+import type { Sandbox } from "./sandbox_pb.js";
+import { file_jaah_runtime_v1_sandbox } from "./sandbox_pb.js";
 import type { ChangeStat, Landing } from "./worktree_pb.js";
 import { file_jaah_runtime_v1_worktree } from "./worktree_pb.js";
 import type { Message } from "@bufbuild/protobuf";
@@ -18,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jaah/runtime/v1/session.proto.
  */
 export const file_jaah_runtime_v1_session: GenFile = /*@__PURE__*/
-  fileDesc("Ch1qYWFoL3J1bnRpbWUvdjEvc2Vzc2lvbi5wcm90bxIPamFhaC5ydW50aW1lLnYxInsKBFRhc2sSKQoFc3RhdGUYASABKA4yGi5qYWFoLnJ1bnRpbWUudjEuVGFza1N0YXRlEhQKB3N1bW1hcnkYAiABKAlIAIgBARImCgZyZXN1bHQYAyABKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWVCCgoIX3N1bW1hcnki3QMKC1VzYWdlVG90YWxzEhkKDGlucHV0X3Rva2VucxgBIAEoBEgAiAEBEh8KEmNhY2hlX3dyaXRlX3Rva2VucxgCIAEoBEgBiAEBEh4KEWNhY2hlX3JlYWRfdG9rZW5zGAMgASgESAKIAQESGgoNb3V0cHV0X3Rva2VucxgEIAEoBEgDiAEBEh0KEHJlYXNvbmluZ190b2tlbnMYBSABKARIBIgBARIeChFyZXBvcnRlZF9jb3N0X3VzZBgGIAEoAUgFiAEBEh8KEmVzdGltYXRlZF9jb3N0X3VzZBgHIAEoAUgGiAEBEhwKD3VucHJpY2VkX3Rva2VucxgIIAEoBEgHiAEBEh0KEGluY29tcGxldGVfY2FsbHMYCSABKARICIgBAUIPCg1faW5wdXRfdG9rZW5zQhUKE19jYWNoZV93cml0ZV90b2tlbnNCFAoSX2NhY2hlX3JlYWRfdG9rZW5zQhAKDl9vdXRwdXRfdG9rZW5zQhMKEV9yZWFzb25pbmdfdG9rZW5zQhQKEl9yZXBvcnRlZF9jb3N0X3VzZEIVChNfZXN0aW1hdGVkX2Nvc3RfdXNkQhIKEF91bnByaWNlZF90b2tlbnNCEwoRX2luY29tcGxldGVfY2FsbHMi5Q8KB1Nlc3Npb24SEgoKc2Vzc2lvbl9pZBgBIAEoCRIsCgVzdGF0ZRgCIAEoDjIdLmphYWgucnVudGltZS52MS5TZXNzaW9uU3RhdGUSDwoHYXR0ZW1wdBgDIAEoDRIUCgd0YXNrX2lkGAQgASgJSACIAQESFQoIcHJvdmlkZXIYBSABKAlIAYgBARI0CgZsYWJlbHMYBiADKAsyJC5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbi5MYWJlbHNFbnRyeRIxCgtzdXBlcnZpc2lvbhgHIAEoDjIcLmphYWgucnVudGltZS52MS5TdXBlcnZpc2lvbhILCgNjd2QYCCABKAkSEgoFdGl0bGUYCSABKAlIAogBARIuCgpjcmVhdGVkX2F0GAogASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIuCgp1cGRhdGVkX2F0GAsgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIsCghlbmRlZF9hdBgMIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoIaG9zdF9waWQYDSABKA1IA4gBARIfChJuYXRpdmVfc2Vzc2lvbl9yZWYYDiABKAlIBIgBARIZCgxhY2NvdW50X3NsdWcYDyABKAlIBYgBARIpCgdvdXRjb21lGBAgASgOMhguamFhaC5ydW50aW1lLnYxLk91dGNvbWUSJQoFY2F1c2UYESABKA4yFi5qYWFoLnJ1bnRpbWUudjEuQ2F1c2USFAoHbWVzc2FnZRgSIAEoCUgGiAEBEhAKCGxhc3Rfc2VxGBMgASgEEisKBXVzYWdlGBQgASgLMhwuamFhaC5ydW50aW1lLnYxLlVzYWdlVG90YWxzEiMKBHRhc2sYFSABKAsyFS5qYWFoLnJ1bnRpbWUudjEuVGFzaxIYChBvcGVuX3JlcXVlc3RfaWRzGBYgAygJEjMKDGNhcGFiaWxpdGllcxgXIAEoCzIdLmphYWgucnVudGltZS52MS5DYXBhYmlsaXRpZXMSLgoKcmVzdW1lc19hdBgYIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEwoGZGFtYWdlGBkgASgJSAeIAQESGgoNZmluYWxfbWVzc2FnZRgaIAEoCUgIiAEBEhgKC3N0ZGVycl90YWlsGBsgASgJSAmIAQESKwoId29ya3RyZWUYHCABKAsyGS5qYWFoLnJ1bnRpbWUudjEuV29ya3RyZWUSEQoEbm9kZRgdIAEoCUgKiAEBEh4KEWZpbmFsX21lc3NhZ2Vfc2VxGB4gASgESAuIAQESEgoFbW9kZWwYHyABKAlIDIgBARI2CgdvcHRpb25zGCAgAygLMiUuamFhaC5ydW50aW1lLnYxLlNlc3Npb24uT3B0aW9uc0VudHJ5Eg0KBW5vdGVzGCEgAygJEjAKC2Vycm9yX2NsYXNzGCIgASgOMhsuamFhaC5ydW50aW1lLnYxLkVycm9yQ2xhc3MSGQoMZXJyb3JfcmVhc29uGCMgASgJSA2IAQESEAoIcGFzc19lbnYYJCADKAkSFQoIdmVyaWZpZWQYJSABKAhIDogBARImCgZyZXN1bHQYJiABKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWUSFwoKc3RhcnRlZF9ieRgnIAEoCUgPiAEBEhsKDnF1ZXVlX3Bvc2l0aW9uGCggASgNSBCIAQESKQoEc3RhdBgpIAEoCzIbLmphYWgucnVudGltZS52MS5DaGFuZ2VTdGF0EikKB2xhbmRpbmcYKiABKAsyGC5qYWFoLnJ1bnRpbWUudjEuTGFuZGluZxIsCgl3b3JrX3RpbWUYKyABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SFQoIYmF0Y2hfaWQYLCABKAlIEYgBARIUCgdzdW1tYXJ5GC0gASgJSBKIAQESGAoQaGFzX3Vuc2F2ZWRfd29yaxguIAEoCBIcCg9hcHByb3ZlZF9yZXN1bHQYLyABKAlIE4gBARIbChNoYXNfdW5hcHByb3ZlZF93b3JrGDAgASgIEhkKDG1pc3Npbmdfb250bxgxIAEoCUgUiAEBEhIKCmhhc19yZXN1bHQYMiABKAgaLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ARouCgxPcHRpb25zRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIKCghfdGFza19pZEILCglfcHJvdmlkZXJCCAoGX3RpdGxlQgsKCV9ob3N0X3BpZEIVChNfbmF0aXZlX3Nlc3Npb25fcmVmQg8KDV9hY2NvdW50X3NsdWdCCgoIX21lc3NhZ2VCCQoHX2RhbWFnZUIQCg5fZmluYWxfbWVzc2FnZUIOCgxfc3RkZXJyX3RhaWxCBwoFX25vZGVCFAoSX2ZpbmFsX21lc3NhZ2Vfc2VxQggKBl9tb2RlbEIPCg1fZXJyb3JfcmVhc29uQgsKCV92ZXJpZmllZEINCgtfc3RhcnRlZF9ieUIRCg9fcXVldWVfcG9zaXRpb25CCwoJX2JhdGNoX2lkQgoKCF9zdW1tYXJ5QhIKEF9hcHByb3ZlZF9yZXN1bHRCDwoNX21pc3Npbmdfb250byKhAgoNU2Vzc2lvbkZpbHRlchI6CgZsYWJlbHMYASADKAsyKi5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbkZpbHRlci5MYWJlbHNFbnRyeRItCgZzdGF0ZXMYAiADKA4yHS5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvblN0YXRlEg8KB3Rhc2tfaWQYAyABKAkSMQoNY3JlYXRlZF9hZnRlchgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASMgoOY3JlYXRlZF9iZWZvcmUYBSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEqgwIKDFNlc3Npb25TdGF0ZRIdChlTRVNTSU9OX1NUQVRFX1VOU1BFQ0lGSUVEEAASGAoUU0VTU0lPTl9TVEFURV9RVUVVRUQQARIaChZTRVNTSU9OX1NUQVRFX1NUQVJUSU5HEAISGQoVU0VTU0lPTl9TVEFURV9SVU5OSU5HEAMSGQoVU0VTU0lPTl9TVEFURV9XQUlUSU5HEAQSFgoSU0VTU0lPTl9TVEFURV9JRExFEAUSGAoUU0VTU0lPTl9TVEFURV9QQVJLRUQQBhIXChNTRVNTSU9OX1NUQVRFX0VOREVEEAcSHQoZU0VTU0lPTl9TVEFURV9VTlJFQUNIQUJMRRAIKsEBCglUYXNrU3RhdGUSGgoWVEFTS19TVEFURV9VTlNQRUNJRklFRBAAEhMKD1RBU0tfU1RBVEVfT1BFThABEiAKHFRBU0tfU1RBVEVfQVdBSVRJTkdfQVBQUk9WQUwQAhIYChRUQVNLX1NUQVRFX0NPTVBMRVRFRBADEhUKEVRBU0tfU1RBVEVfRkFJTEVEEAQSFwoTVEFTS19TVEFURV9ERUNMSU5FRBAFEhcKE1RBU0tfU1RBVEVfQ0hFQ0tJTkcQBmIGcHJvdG8z", [file_google_protobuf_duration, file_google_protobuf_struct, file_google_protobuf_timestamp, file_jaah_runtime_v1_event, file_jaah_runtime_v1_launch, file_jaah_runtime_v1_worktree]);
+  fileDesc("Ch1qYWFoL3J1bnRpbWUvdjEvc2Vzc2lvbi5wcm90bxIPamFhaC5ydW50aW1lLnYxInsKBFRhc2sSKQoFc3RhdGUYASABKA4yGi5qYWFoLnJ1bnRpbWUudjEuVGFza1N0YXRlEhQKB3N1bW1hcnkYAiABKAlIAIgBARImCgZyZXN1bHQYAyABKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWVCCgoIX3N1bW1hcnki3QMKC1VzYWdlVG90YWxzEhkKDGlucHV0X3Rva2VucxgBIAEoBEgAiAEBEh8KEmNhY2hlX3dyaXRlX3Rva2VucxgCIAEoBEgBiAEBEh4KEWNhY2hlX3JlYWRfdG9rZW5zGAMgASgESAKIAQESGgoNb3V0cHV0X3Rva2VucxgEIAEoBEgDiAEBEh0KEHJlYXNvbmluZ190b2tlbnMYBSABKARIBIgBARIeChFyZXBvcnRlZF9jb3N0X3VzZBgGIAEoAUgFiAEBEh8KEmVzdGltYXRlZF9jb3N0X3VzZBgHIAEoAUgGiAEBEhwKD3VucHJpY2VkX3Rva2VucxgIIAEoBEgHiAEBEh0KEGluY29tcGxldGVfY2FsbHMYCSABKARICIgBAUIPCg1faW5wdXRfdG9rZW5zQhUKE19jYWNoZV93cml0ZV90b2tlbnNCFAoSX2NhY2hlX3JlYWRfdG9rZW5zQhAKDl9vdXRwdXRfdG9rZW5zQhMKEV9yZWFzb25pbmdfdG9rZW5zQhQKEl9yZXBvcnRlZF9jb3N0X3VzZEIVChNfZXN0aW1hdGVkX2Nvc3RfdXNkQhIKEF91bnByaWNlZF90b2tlbnNCEwoRX2luY29tcGxldGVfY2FsbHMirRIKB1Nlc3Npb24SEgoKc2Vzc2lvbl9pZBgBIAEoCRIsCgVzdGF0ZRgCIAEoDjIdLmphYWgucnVudGltZS52MS5TZXNzaW9uU3RhdGUSDwoHYXR0ZW1wdBgDIAEoDRIUCgd0YXNrX2lkGAQgASgJSACIAQESFQoIcHJvdmlkZXIYBSABKAlIAYgBARI0CgZsYWJlbHMYBiADKAsyJC5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbi5MYWJlbHNFbnRyeRIxCgtzdXBlcnZpc2lvbhgHIAEoDjIcLmphYWgucnVudGltZS52MS5TdXBlcnZpc2lvbhILCgNjd2QYCCABKAkSEgoFdGl0bGUYCSABKAlIAogBARIuCgpjcmVhdGVkX2F0GAogASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIuCgp1cGRhdGVkX2F0GAsgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIsCghlbmRlZF9hdBgMIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoIaG9zdF9waWQYDSABKA1IA4gBARIfChJuYXRpdmVfc2Vzc2lvbl9yZWYYDiABKAlIBIgBARIZCgxhY2NvdW50X3NsdWcYDyABKAlIBYgBARIpCgdvdXRjb21lGBAgASgOMhguamFhaC5ydW50aW1lLnYxLk91dGNvbWUSJQoFY2F1c2UYESABKA4yFi5qYWFoLnJ1bnRpbWUudjEuQ2F1c2USFAoHbWVzc2FnZRgSIAEoCUgGiAEBEhAKCGxhc3Rfc2VxGBMgASgEEisKBXVzYWdlGBQgASgLMhwuamFhaC5ydW50aW1lLnYxLlVzYWdlVG90YWxzEiMKBHRhc2sYFSABKAsyFS5qYWFoLnJ1bnRpbWUudjEuVGFzaxIYChBvcGVuX3JlcXVlc3RfaWRzGBYgAygJEjMKDGNhcGFiaWxpdGllcxgXIAEoCzIdLmphYWgucnVudGltZS52MS5DYXBhYmlsaXRpZXMSLgoKcmVzdW1lc19hdBgYIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEwoGZGFtYWdlGBkgASgJSAeIAQESGgoNZmluYWxfbWVzc2FnZRgaIAEoCUgIiAEBEhgKC3N0ZGVycl90YWlsGBsgASgJSAmIAQESKwoId29ya3RyZWUYHCABKAsyGS5qYWFoLnJ1bnRpbWUudjEuV29ya3RyZWUSEQoEbm9kZRgdIAEoCUgKiAEBEh4KEWZpbmFsX21lc3NhZ2Vfc2VxGB4gASgESAuIAQESEgoFbW9kZWwYHyABKAlIDIgBARI2CgdvcHRpb25zGCAgAygLMiUuamFhaC5ydW50aW1lLnYxLlNlc3Npb24uT3B0aW9uc0VudHJ5Eg0KBW5vdGVzGCEgAygJEjAKC2Vycm9yX2NsYXNzGCIgASgOMhsuamFhaC5ydW50aW1lLnYxLkVycm9yQ2xhc3MSGQoMZXJyb3JfcmVhc29uGCMgASgJSA2IAQESEAoIcGFzc19lbnYYJCADKAkSFQoIdmVyaWZpZWQYJSABKAhIDogBARImCgZyZXN1bHQYJiABKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWUSFwoKc3RhcnRlZF9ieRgnIAEoCUgPiAEBEhsKDnF1ZXVlX3Bvc2l0aW9uGCggASgNSBCIAQESKQoEc3RhdBgpIAEoCzIbLmphYWgucnVudGltZS52MS5DaGFuZ2VTdGF0EikKB2xhbmRpbmcYKiABKAsyGC5qYWFoLnJ1bnRpbWUudjEuTGFuZGluZxIsCgl3b3JrX3RpbWUYKyABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SFQoIYmF0Y2hfaWQYLCABKAlIEYgBARIUCgdzdW1tYXJ5GC0gASgJSBKIAQESGAoQaGFzX3Vuc2F2ZWRfd29yaxguIAEoCBIcCg9hcHByb3ZlZF9yZXN1bHQYLyABKAlIE4gBARIbChNoYXNfdW5hcHByb3ZlZF93b3JrGDAgASgIEhkKDG1pc3Npbmdfb250bxgxIAEoCUgUiAEBEhIKCmhhc19yZXN1bHQYMiABKAgSDwoHc2FuZGJveBgzIAEoCBIXCgpyZXBvc2l0b3J5GDQgASgJSBWIAQESMAoOc2FuZGJveF9hbGxvd3MYNSABKAsyGC5qYWFoLnJ1bnRpbWUudjEuU2FuZGJveBIwCg9yZXNvdXJjZV9saW1pdHMYPCABKAsyFy5qYWFoLnJ1bnRpbWUudjEuTGltaXRzEjEKCXJlc291cmNlcxg9IAEoCzIeLmphYWgucnVudGltZS52MS5SZXNvdXJjZVVzYWdlEhoKDXN0b3JhZ2VfZXJyb3IYPiABKAlIFogBARIVCghsYXVuY2hlchg2IAEoCUgXiAEBEhYKCWNvbnRhaW5lchg3IAEoCUgYiAEBGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaLgoMT3B0aW9uc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCgoIX3Rhc2tfaWRCCwoJX3Byb3ZpZGVyQggKBl90aXRsZUILCglfaG9zdF9waWRCFQoTX25hdGl2ZV9zZXNzaW9uX3JlZkIPCg1fYWNjb3VudF9zbHVnQgoKCF9tZXNzYWdlQgkKB19kYW1hZ2VCEAoOX2ZpbmFsX21lc3NhZ2VCDgoMX3N0ZGVycl90YWlsQgcKBV9ub2RlQhQKEl9maW5hbF9tZXNzYWdlX3NlcUIICgZfbW9kZWxCDwoNX2Vycm9yX3JlYXNvbkILCglfdmVyaWZpZWRCDQoLX3N0YXJ0ZWRfYnlCEQoPX3F1ZXVlX3Bvc2l0aW9uQgsKCV9iYXRjaF9pZEIKCghfc3VtbWFyeUISChBfYXBwcm92ZWRfcmVzdWx0Qg8KDV9taXNzaW5nX29udG9CDQoLX3JlcG9zaXRvcnlCEAoOX3N0b3JhZ2VfZXJyb3JCCwoJX2xhdW5jaGVyQgwKCl9jb250YWluZXIioQIKDVNlc3Npb25GaWx0ZXISOgoGbGFiZWxzGAEgAygLMiouamFhaC5ydW50aW1lLnYxLlNlc3Npb25GaWx0ZXIuTGFiZWxzRW50cnkSLQoGc3RhdGVzGAIgAygOMh0uamFhaC5ydW50aW1lLnYxLlNlc3Npb25TdGF0ZRIPCgd0YXNrX2lkGAMgASgJEjEKDWNyZWF0ZWRfYWZ0ZXIYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEjIKDmNyZWF0ZWRfYmVmb3JlGAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIiwKDUluZGV4UHJvZ3Jlc3MSDAoEZG9uZRgBIAEoDRINCgV0b3RhbBgCIAEoDSqDAgoMU2Vzc2lvblN0YXRlEh0KGVNFU1NJT05fU1RBVEVfVU5TUEVDSUZJRUQQABIYChRTRVNTSU9OX1NUQVRFX1FVRVVFRBABEhoKFlNFU1NJT05fU1RBVEVfU1RBUlRJTkcQAhIZChVTRVNTSU9OX1NUQVRFX1JVTk5JTkcQAxIZChVTRVNTSU9OX1NUQVRFX1dBSVRJTkcQBBIWChJTRVNTSU9OX1NUQVRFX0lETEUQBRIYChRTRVNTSU9OX1NUQVRFX1BBUktFRBAGEhcKE1NFU1NJT05fU1RBVEVfRU5ERUQQBxIdChlTRVNTSU9OX1NUQVRFX1VOUkVBQ0hBQkxFEAgqwQEKCVRhc2tTdGF0ZRIaChZUQVNLX1NUQVRFX1VOU1BFQ0lGSUVEEAASEwoPVEFTS19TVEFURV9PUEVOEAESIAocVEFTS19TVEFURV9BV0FJVElOR19BUFBST1ZBTBACEhgKFFRBU0tfU1RBVEVfQ09NUExFVEVEEAMSFQoRVEFTS19TVEFURV9GQUlMRUQQBBIXChNUQVNLX1NUQVRFX0RFQ0xJTkVEEAUSFwoTVEFTS19TVEFURV9DSEVDS0lORxAGYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_struct, file_google_protobuf_timestamp, file_jaah_runtime_v1_event, file_jaah_runtime_v1_launch, file_jaah_runtime_v1_sandbox, file_jaah_runtime_v1_worktree]);
 
 /**
  * A session's task.
@@ -456,7 +458,7 @@ export type Session = Message<"jaah.runtime.v1.Session"> & {
   summary?: string | undefined;
 
   /**
-   * Whether its latest result lacks some of its work. GetSession says which, in `worktree.unsaved`.
+   * Whether its latest result lacks work or holds a secret. GetSession says which, in `worktree.unsaved`.
    *
    * @generated from field: bool has_unsaved_work = 46;
    */
@@ -489,6 +491,62 @@ export type Session = Message<"jaah.runtime.v1.Session"> & {
    * @generated from field: bool has_result = 50;
    */
   hasResult: boolean;
+
+  /**
+   * Whether it runs in a sandbox.
+   *
+   * @generated from field: bool sandbox = 51;
+   */
+  sandbox: boolean;
+
+  /**
+   * The checkout or bare repository that its worktree was made from. Only GetSession sets it.
+   *
+   * @generated from field: optional string repository = 52;
+   */
+  repository?: string | undefined;
+
+  /**
+   * What its launch, its resumes and answers have allowed its sandbox, beside its folders. Only GetSession sets it.
+   *
+   * @generated from field: jaah.runtime.v1.Sandbox sandbox_allows = 53;
+   */
+  sandboxAllows?: Sandbox | undefined;
+
+  /**
+   * Its `memory`, `cpus` and `max_processes`, if it has any. Only GetSession sets them.
+   *
+   * @generated from field: jaah.runtime.v1.Limits resource_limits = 60;
+   */
+  resourceLimits?: Limits | undefined;
+
+  /**
+   * What its latest attempt used, once that has ended. Only GetSession sets it.
+   *
+   * @generated from field: jaah.runtime.v1.ResourceUsage resources = 61;
+   */
+  resources?: ResourceUsage | undefined;
+
+  /**
+   * Why its latest write has failed, as on a full disk. It stands still until one succeeds. Only GetSession sets it.
+   *
+   * @generated from field: optional string storage_error = 62;
+   */
+  storageError?: string | undefined;
+
+  /**
+   * The launcher that starts its hosts. `host_pid` is then the launcher's.
+   *
+   * @generated from field: optional string launcher = 54;
+   */
+  launcher?: string | undefined;
+
+  /**
+   * The image in which its hosts run. `host_pid` is then the engine's.
+   *
+   * @generated from field: optional string container = 55;
+   */
+  container?: string | undefined;
 };
 
 /**
@@ -546,6 +604,34 @@ export type SessionFilter = Message<"jaah.runtime.v1.SessionFilter"> & {
  */
 export const SessionFilterSchema: GenMessage<SessionFilter> = /*@__PURE__*/
   messageDesc(file_jaah_runtime_v1_session, 3);
+
+/**
+ * How far the index has come in reading what it lacks.
+ *
+ * @generated from message jaah.runtime.v1.IndexProgress
+ */
+export type IndexProgress = Message<"jaah.runtime.v1.IndexProgress"> & {
+  /**
+   * Sessions that it has read.
+   *
+   * @generated from field: uint32 done = 1;
+   */
+  done: number;
+
+  /**
+   * Sessions that it has to read in all.
+   *
+   * @generated from field: uint32 total = 2;
+   */
+  total: number;
+};
+
+/**
+ * Describes the message jaah.runtime.v1.IndexProgress.
+ * Use `create(IndexProgressSchema)` to create a new message.
+ */
+export const IndexProgressSchema: GenMessage<IndexProgress> = /*@__PURE__*/
+  messageDesc(file_jaah_runtime_v1_session, 4);
 
 /**
  * Where a session stands.

@@ -8,13 +8,15 @@ import type { Duration } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_duration } from "@bufbuild/protobuf/wkt";
 import type { CustomProfile } from "../../runtime/v1/launch_pb.js";
 import { file_jaah_runtime_v1_launch } from "../../runtime/v1/launch_pb.js";
+import type { OnDenied } from "../../runtime/v1/sandbox_pb.js";
+import { file_jaah_runtime_v1_sandbox } from "../../runtime/v1/sandbox_pb.js";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file jaah/store/v1/config.proto.
  */
 export const file_jaah_store_v1_config: GenFile = /*@__PURE__*/
-  fileDesc("ChpqYWFoL3N0b3JlL3YxL2NvbmZpZy5wcm90bxINamFhaC5zdG9yZS52MSJKCgxTeXN0ZW1Db25maWcSDgoGcnVuX2FzGAEgASgJEhYKDm9wZXJhdG9yX2dyb3VwGAIgASgJEhIKCnNvY2tldF9kaXIYAyABKAkiMAoNRm9yd2FyZENvbmZpZxILCgN1cmwYASABKAkSEgoKdG9rZW5fZmlsZRgCIAEoCSJYCglUbHNDb25maWcSDgoGbGlzdGVuGAEgASgJEhEKCWNlcnRfZmlsZRgCIAEoCRIQCghrZXlfZmlsZRgDIAEoCRIWCg5jbGllbnRfY2FfZmlsZRgEIAEoCSIfCg1NZXRyaWNzQ29uZmlnEg4KBmxpc3RlbhgBIAEoCSKXAwoLRmxlZXRDb25maWcSEAoIbmF0c191cmwYASABKAkSDAoEbm9kZRgCIAEoCRI2CgZsYWJlbHMYAyADKAsyJi5qYWFoLnN0b3JlLnYxLkZsZWV0Q29uZmlnLkxhYmVsc0VudHJ5EgwKBHVzZXIYBCABKAkSFQoNcGFzc3dvcmRfZmlsZRgFIAEoCRISCgp0b2tlbl9maWxlGAYgASgJEhIKCmNyZWRzX2ZpbGUYByABKAkSDwoHY2FfZmlsZRgIIAEoCRIRCgljZXJ0X2ZpbGUYCSABKAkSEAoIa2V5X2ZpbGUYCiABKAkSFQoIcmVwbGljYXMYCyABKA1IAIgBARIsCglyZXRlbnRpb24YDCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLAoJaGVhcnRiZWF0GA0gASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCwoJX3JlcGxpY2FzIp0BCgtNb2RlbFByaWNlcxISCgVpbnB1dBgBIAEoAUgAiAEBEhMKBm91dHB1dBgCIAEoAUgBiAEBEhcKCmNhY2hlX3JlYWQYAyABKAFIAogBARIYCgtjYWNoZV93cml0ZRgEIAEoAUgDiAEBQggKBl9pbnB1dEIJCgdfb3V0cHV0Qg0KC19jYWNoZV9yZWFkQg4KDF9jYWNoZV93cml0ZSLxAQoKSG9va0NvbmZpZxIKCgJvbhgBIAMoCRIPCgdjb21tYW5kGAIgAygJEgsKA3VybBgDIAEoCRITCgtzZWNyZXRfZmlsZRgEIAEoCRIqCgd0aW1lb3V0GAUgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEi8KA2VudhgGIAMoCzIiLmphYWguc3RvcmUudjEuSG9va0NvbmZpZy5FbnZFbnRyeRILCgNjd2QYByABKAkSDgoGcnVuX2FzGAggASgJGioKCEVudkVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEihgUKBkNvbmZpZxIVCghtYXhfcnVucxgBIAEoDUgAiAEBEhEKCWxvZ19sZXZlbBgCIAEoCRIsCglyZXRlbnRpb24YAyABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SMQoGYWdlbnRzGAQgAygLMiEuamFhaC5zdG9yZS52MS5Db25maWcuQWdlbnRzRW50cnkSKwoGc3lzdGVtGAUgASgLMhsuamFhaC5zdG9yZS52MS5TeXN0ZW1Db25maWcSLQoHZm9yd2FyZBgGIAEoCzIcLmphYWguc3RvcmUudjEuRm9yd2FyZENvbmZpZxIlCgN0bHMYByABKAsyGC5qYWFoLnN0b3JlLnYxLlRsc0NvbmZpZxItCgdtZXRyaWNzGAggASgLMhwuamFhaC5zdG9yZS52MS5NZXRyaWNzQ29uZmlnEikKBWZsZWV0GAkgASgLMhouamFhaC5zdG9yZS52MS5GbGVldENvbmZpZxIxCgZwcmljZXMYCiADKAsyIS5qYWFoLnN0b3JlLnYxLkNvbmZpZy5QcmljZXNFbnRyeRIQCghwYXNzX2VudhgLIAMoCRIoCgVob29rcxgMIAMoCzIZLmphYWguc3RvcmUudjEuSG9va0NvbmZpZxpNCgtBZ2VudHNFbnRyeRILCgNrZXkYASABKAkSLQoFdmFsdWUYAiABKAsyHi5qYWFoLnJ1bnRpbWUudjEuQ3VzdG9tUHJvZmlsZToCOAEaSQoLUHJpY2VzRW50cnkSCwoDa2V5GAEgASgJEikKBXZhbHVlGAIgASgLMhouamFhaC5zdG9yZS52MS5Nb2RlbFByaWNlczoCOAFCCwoJX21heF9ydW5zYgZwcm90bzM", [file_google_protobuf_duration, file_jaah_runtime_v1_launch]);
+  fileDesc("ChpqYWFoL3N0b3JlL3YxL2NvbmZpZy5wcm90bxINamFhaC5zdG9yZS52MSJKCgxTeXN0ZW1Db25maWcSDgoGcnVuX2FzGAEgASgJEhYKDm9wZXJhdG9yX2dyb3VwGAIgASgJEhIKCnNvY2tldF9kaXIYAyABKAkiMAoNRm9yd2FyZENvbmZpZxILCgN1cmwYASABKAkSEgoKdG9rZW5fZmlsZRgCIAEoCSJYCglUbHNDb25maWcSDgoGbGlzdGVuGAEgASgJEhEKCWNlcnRfZmlsZRgCIAEoCRIQCghrZXlfZmlsZRgDIAEoCRIWCg5jbGllbnRfY2FfZmlsZRgEIAEoCSIfCg1NZXRyaWNzQ29uZmlnEg4KBmxpc3RlbhgBIAEoCSK9AwoLRmxlZXRDb25maWcSEAoIbmF0c191cmwYASABKAkSDAoEbm9kZRgCIAEoCRI2CgZsYWJlbHMYAyADKAsyJi5qYWFoLnN0b3JlLnYxLkZsZWV0Q29uZmlnLkxhYmVsc0VudHJ5EgwKBHVzZXIYBCABKAkSFQoNcGFzc3dvcmRfZmlsZRgFIAEoCRISCgp0b2tlbl9maWxlGAYgASgJEhIKCmNyZWRzX2ZpbGUYByABKAkSDwoHY2FfZmlsZRgIIAEoCRIRCgljZXJ0X2ZpbGUYCSABKAkSEAoIa2V5X2ZpbGUYCiABKAkSFQoIcmVwbGljYXMYCyABKA1IAIgBARIsCglyZXRlbnRpb24YDCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLAoJaGVhcnRiZWF0GA0gASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhYKCW1heF9ieXRlcxgOIAEoBEgBiAEBGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCwoJX3JlcGxpY2FzQgwKCl9tYXhfYnl0ZXMinQEKC01vZGVsUHJpY2VzEhIKBWlucHV0GAEgASgBSACIAQESEwoGb3V0cHV0GAIgASgBSAGIAQESFwoKY2FjaGVfcmVhZBgDIAEoAUgCiAEBEhgKC2NhY2hlX3dyaXRlGAQgASgBSAOIAQFCCAoGX2lucHV0QgkKB19vdXRwdXRCDQoLX2NhY2hlX3JlYWRCDgoMX2NhY2hlX3dyaXRlIvEBCgpIb29rQ29uZmlnEgoKAm9uGAEgAygJEg8KB2NvbW1hbmQYAiADKAkSCwoDdXJsGAMgASgJEhMKC3NlY3JldF9maWxlGAQgASgJEioKB3RpbWVvdXQYBSABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SLwoDZW52GAYgAygLMiIuamFhaC5zdG9yZS52MS5Ib29rQ29uZmlnLkVudkVudHJ5EgsKA2N3ZBgHIAEoCRIOCgZydW5fYXMYCCABKAkaKgoIRW52RW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASKzAQoNU2FuZGJveENvbmZpZxIQCghyZXF1aXJlZBgBIAEoCBISCgphbGxvd19ob3N0GAIgAygJEhIKCmFsbG93X3BvcnQYAyADKA0SEgoKYWxsb3dfcmVhZBgEIAMoCRITCgthbGxvd193cml0ZRgFIAMoCRIRCglyZWFkX29ubHkYBiABKAgSLAoJb25fZGVuaWVkGAcgASgOMhkuamFhaC5ydW50aW1lLnYxLk9uRGVuaWVkIl8KCk90ZWxDb25maWcSEAoIZW5kcG9pbnQYASABKAkSEAoIcHJvdG9jb2wYAiABKAkSFwoPY2FwdHVyZV9jb250ZW50GAMgASgIEhQKDGhlYWRlcnNfZmlsZRgEIAEoCSJiCg5MYXVuY2hlckNvbmZpZxIPCgdjb21tYW5kGAEgAygJEgwKBHN0b3AYAiADKAkSMQoOYXR0YWNoX3RpbWVvdXQYAyABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24icAoPQ29udGFpbmVyQ29uZmlnEg4KBmVuZ2luZRgBIAMoCRIMCgRhcmdzGAIgAygJEjEKDmF0dGFjaF90aW1lb3V0GAMgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEgwKBG5vZGUYBCABKAkiewoPUmVzb3VyY2VzQ29uZmlnEhMKBm1lbW9yeRgBIAEoCUgAiAEBEhEKBGNwdXMYAiABKAFIAYgBARIaCg1tYXhfcHJvY2Vzc2VzGAMgASgNSAKIAQFCCQoHX21lbW9yeUIHCgVfY3B1c0IQCg5fbWF4X3Byb2Nlc3NlcyL2BwoGQ29uZmlnEhUKCG1heF9ydW5zGAEgASgNSACIAQESEQoJbG9nX2xldmVsGAIgASgJEiwKCXJldGVudGlvbhgDIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIxCgZhZ2VudHMYBCADKAsyIS5qYWFoLnN0b3JlLnYxLkNvbmZpZy5BZ2VudHNFbnRyeRIrCgZzeXN0ZW0YBSABKAsyGy5qYWFoLnN0b3JlLnYxLlN5c3RlbUNvbmZpZxItCgdmb3J3YXJkGAYgASgLMhwuamFhaC5zdG9yZS52MS5Gb3J3YXJkQ29uZmlnEiUKA3RscxgHIAEoCzIYLmphYWguc3RvcmUudjEuVGxzQ29uZmlnEi0KB21ldHJpY3MYCCABKAsyHC5qYWFoLnN0b3JlLnYxLk1ldHJpY3NDb25maWcSKQoFZmxlZXQYCSABKAsyGi5qYWFoLnN0b3JlLnYxLkZsZWV0Q29uZmlnEjEKBnByaWNlcxgKIAMoCzIhLmphYWguc3RvcmUudjEuQ29uZmlnLlByaWNlc0VudHJ5EhAKCHBhc3NfZW52GAsgAygJEigKBWhvb2tzGAwgAygLMhkuamFhaC5zdG9yZS52MS5Ib29rQ29uZmlnEi0KB3NhbmRib3gYDSABKAsyHC5qYWFoLnN0b3JlLnYxLlNhbmRib3hDb25maWcSJwoEb3RlbBgOIAEoCzIZLmphYWguc3RvcmUudjEuT3RlbENvbmZpZxI3CglsYXVuY2hlcnMYDyADKAsyJC5qYWFoLnN0b3JlLnYxLkNvbmZpZy5MYXVuY2hlcnNFbnRyeRIxCgljb250YWluZXIYECABKAsyHi5qYWFoLnN0b3JlLnYxLkNvbnRhaW5lckNvbmZpZxIxCglyZXNvdXJjZXMYESABKAsyHi5qYWFoLnN0b3JlLnYxLlJlc291cmNlc0NvbmZpZxIXCgpzcGFyZV9ob3N0GBIgASgISAGIAQEaTQoLQWdlbnRzRW50cnkSCwoDa2V5GAEgASgJEi0KBXZhbHVlGAIgASgLMh4uamFhaC5ydW50aW1lLnYxLkN1c3RvbVByb2ZpbGU6AjgBGkkKC1ByaWNlc0VudHJ5EgsKA2tleRgBIAEoCRIpCgV2YWx1ZRgCIAEoCzIaLmphYWguc3RvcmUudjEuTW9kZWxQcmljZXM6AjgBGk8KDkxhdW5jaGVyc0VudHJ5EgsKA2tleRgBIAEoCRIsCgV2YWx1ZRgCIAEoCzIdLmphYWguc3RvcmUudjEuTGF1bmNoZXJDb25maWc6AjgBQgsKCV9tYXhfcnVuc0INCgtfc3BhcmVfaG9zdGIGcHJvdG8z", [file_google_protobuf_duration, file_jaah_runtime_v1_launch, file_jaah_runtime_v1_sandbox]);
 
 /**
  * The table `[system]`, which selects the system deployment.
@@ -238,6 +240,13 @@ export type FleetConfig = Message<"jaah.store.v1.FleetConfig"> & {
    * @generated from field: google.protobuf.Duration heartbeat = 13;
    */
   heartbeat?: Duration | undefined;
+
+  /**
+   * The most bytes of events that NATS keeps. By default 1 GiB, or less in a small store.
+   *
+   * @generated from field: optional uint64 max_bytes = 14;
+   */
+  maxBytes?: bigint | undefined;
 };
 
 /**
@@ -360,6 +369,224 @@ export const HookConfigSchema: GenMessage<HookConfig> = /*@__PURE__*/
   messageDesc(file_jaah_store_v1_config, 6);
 
 /**
+ * The table `[sandbox]`. Its lists are added to those of each launch that has a sandbox.
+ *
+ * @generated from message jaah.store.v1.SandboxConfig
+ */
+export type SandboxConfig = Message<"jaah.store.v1.SandboxConfig"> & {
+  /**
+   * Put every run in a sandbox, whatever its launch says.
+   *
+   * @generated from field: bool required = 1;
+   */
+  required: boolean;
+
+  /**
+   * As in a launch.
+   *
+   * @generated from field: repeated string allow_host = 2;
+   */
+  allowHost: string[];
+
+  /**
+   * As in a launch.
+   *
+   * @generated from field: repeated uint32 allow_port = 3;
+   */
+  allowPort: number[];
+
+  /**
+   * As in a launch.
+   *
+   * @generated from field: repeated string allow_read = 4;
+   */
+  allowRead: string[];
+
+  /**
+   * As in a launch.
+   *
+   * @generated from field: repeated string allow_write = 5;
+   */
+  allowWrite: string[];
+
+  /**
+   * For a launch that does not say.
+   *
+   * @generated from field: bool read_only = 6;
+   */
+  readOnly: boolean;
+
+  /**
+   * For a launch that does not say.
+   *
+   * @generated from field: jaah.runtime.v1.OnDenied on_denied = 7;
+   */
+  onDenied: OnDenied;
+};
+
+/**
+ * Describes the message jaah.store.v1.SandboxConfig.
+ * Use `create(SandboxConfigSchema)` to create a new message.
+ */
+export const SandboxConfigSchema: GenMessage<SandboxConfig> = /*@__PURE__*/
+  messageDesc(file_jaah_store_v1_config, 7);
+
+/**
+ * The table `[otel]`: where traces go. The standard OTEL_EXPORTER_OTLP_* variables say the same.
+ *
+ * @generated from message jaah.store.v1.OtelConfig
+ */
+export type OtelConfig = Message<"jaah.store.v1.OtelConfig"> & {
+  /**
+   * The collector's base address. `/v1/traces` is added.
+   *
+   * @generated from field: string endpoint = 1;
+   */
+  endpoint: string;
+
+  /**
+   * `http/protobuf` (the default) or `http/json`.
+   *
+   * @generated from field: string protocol = 2;
+   */
+  protocol: string;
+
+  /**
+   * Put prompts, replies and tools' input and output in spans.
+   *
+   * @generated from field: bool capture_content = 3;
+   */
+  captureContent: boolean;
+
+  /**
+   * A file of headers for the collector, one `Name: value` on each line.
+   *
+   * @generated from field: string headers_file = 4;
+   */
+  headersFile: string;
+};
+
+/**
+ * Describes the message jaah.store.v1.OtelConfig.
+ * Use `create(OtelConfigSchema)` to create a new message.
+ */
+export const OtelConfigSchema: GenMessage<OtelConfig> = /*@__PURE__*/
+  messageDesc(file_jaah_store_v1_config, 8);
+
+/**
+ * A table `[launchers.NAME]`. In both commands these stand for the attempt's own: `{session_id}`, `{attempt}`,
+ * `{socket}`, `{worktree}`, `{work_dir}`, `{package}`, and as words of their own `{host}` and `{mounts}`.
+ *
+ * @generated from message jaah.store.v1.LauncherConfig
+ */
+export type LauncherConfig = Message<"jaah.store.v1.LauncherConfig"> & {
+  /**
+   * Required. A program and its arguments, run in place of a host. The attempt lasts as long as it does.
+   *
+   * @generated from field: repeated string command = 1;
+   */
+  command: string[];
+
+  /**
+   * Run whenever the attempt ends, so that no guest is left. It may be run twice.
+   *
+   * @generated from field: repeated string stop = 2;
+   */
+  stop: string[];
+
+  /**
+   * How long the host may take to attach. 2 minutes by default.
+   *
+   * @generated from field: google.protobuf.Duration attach_timeout = 3;
+   */
+  attachTimeout?: Duration | undefined;
+};
+
+/**
+ * Describes the message jaah.store.v1.LauncherConfig.
+ * Use `create(LauncherConfigSchema)` to create a new message.
+ */
+export const LauncherConfigSchema: GenMessage<LauncherConfig> = /*@__PURE__*/
+  messageDesc(file_jaah_store_v1_config, 9);
+
+/**
+ * The table `[container]`, for launches with `container`.
+ *
+ * @generated from message jaah.store.v1.ContainerConfig
+ */
+export type ContainerConfig = Message<"jaah.store.v1.ContainerConfig"> & {
+  /**
+   * The engine's program and its global flags. By default podman, or docker if there is no podman.
+   *
+   * @generated from field: repeated string engine = 1;
+   */
+  engine: string[];
+
+  /**
+   * More flags for the engine's `run`.
+   *
+   * @generated from field: repeated string args = 2;
+   */
+  args: string[];
+
+  /**
+   * How long the host may take to attach, the image's download included. 10 minutes by default.
+   *
+   * @generated from field: google.protobuf.Duration attach_timeout = 3;
+   */
+  attachTimeout?: Duration | undefined;
+
+  /**
+   * The Node that is mounted, in place of the service's own. It must need no library but glibc and libstdc++.
+   *
+   * @generated from field: string node = 4;
+   */
+  node: string;
+};
+
+/**
+ * Describes the message jaah.store.v1.ContainerConfig.
+ * Use `create(ContainerConfigSchema)` to create a new message.
+ */
+export const ContainerConfigSchema: GenMessage<ContainerConfig> = /*@__PURE__*/
+  messageDesc(file_jaah_store_v1_config, 10);
+
+/**
+ * The table `[resources]`: the limits of a launch that does not give its own. Each is as in a launch's `limits`.
+ *
+ * @generated from message jaah.store.v1.ResourcesConfig
+ */
+export type ResourcesConfig = Message<"jaah.store.v1.ResourcesConfig"> & {
+  /**
+   * Such as `4G`.
+   *
+   * @generated from field: optional string memory = 1;
+   */
+  memory?: string | undefined;
+
+  /**
+   * Such as 2.
+   *
+   * @generated from field: optional double cpus = 2;
+   */
+  cpus?: number | undefined;
+
+  /**
+   * Threads count.
+   *
+   * @generated from field: optional uint32 max_processes = 3;
+   */
+  maxProcesses?: number | undefined;
+};
+
+/**
+ * Describes the message jaah.store.v1.ResourcesConfig.
+ * Use `create(ResourcesConfigSchema)` to create a new message.
+ */
+export const ResourcesConfigSchema: GenMessage<ResourcesConfig> = /*@__PURE__*/
+  messageDesc(file_jaah_store_v1_config, 11);
+
+/**
  * config.toml. Relative paths start at the folder of the file.
  *
  * @generated from message jaah.store.v1.Config
@@ -448,6 +675,48 @@ export type Config = Message<"jaah.store.v1.Config"> & {
    * @generated from field: repeated jaah.store.v1.HookConfig hooks = 12;
    */
   hooks: HookConfig[];
+
+  /**
+   * The sandbox.
+   *
+   * @generated from field: jaah.store.v1.SandboxConfig sandbox = 13;
+   */
+  sandbox?: SandboxConfig | undefined;
+
+  /**
+   * The export of traces.
+   *
+   * @generated from field: jaah.store.v1.OtelConfig otel = 14;
+   */
+  otel?: OtelConfig | undefined;
+
+  /**
+   * Launchers by name.
+   *
+   * @generated from field: map<string, jaah.store.v1.LauncherConfig> launchers = 15;
+   */
+  launchers: { [key: string]: LauncherConfig };
+
+  /**
+   * The built-in launcher for containers.
+   *
+   * @generated from field: jaah.store.v1.ContainerConfig container = 16;
+   */
+  container?: ContainerConfig | undefined;
+
+  /**
+   * Default limits on a run's memory, CPU and processes.
+   *
+   * @generated from field: jaah.store.v1.ResourcesConfig resources = 17;
+   */
+  resources?: ResourcesConfig | undefined;
+
+  /**
+   * Whether one host may start ahead of the next run. True by default.
+   *
+   * @generated from field: optional bool spare_host = 18;
+   */
+  spareHost?: boolean | undefined;
 };
 
 /**
@@ -455,5 +724,5 @@ export type Config = Message<"jaah.store.v1.Config"> & {
  * Use `create(ConfigSchema)` to create a new message.
  */
 export const ConfigSchema: GenMessage<Config> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_config, 7);
+  messageDesc(file_jaah_store_v1_config, 12);
 

@@ -29,7 +29,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file jaah/store/v1/records.proto.
  */
 export const file_jaah_store_v1_records: GenFile = /*@__PURE__*/
-  fileDesc("ChtqYWFoL3N0b3JlL3YxL3JlY29yZHMucHJvdG8SDWphYWguc3RvcmUudjEiSwoJUHJvY2Vzc0lkEg8KB2Jvb3RfaWQYASABKAkSCwoDcGlkGAIgASgNEhMKC3N0YXJ0X3RpY2tzGAMgASgEEgsKA3VpZBgEIAEoDSLdAQoOV29ya3RyZWVPcmlnaW4SEgoKcmVwb3NpdG9yeRgBIAEoCRIMCgRwYXRoGAIgASgJEg4KBmJyYW5jaBgDIAEoCRIMCgRiYXNlGAQgASgJEg0KBW5vdGVzGAUgAygJEg8KB2dpdF9kaXIYBiABKAkSOwoHZmlsdGVycxgHIAMoCzIqLmphYWguc3RvcmUudjEuV29ya3RyZWVPcmlnaW4uRmlsdGVyc0VudHJ5Gi4KDEZpbHRlcnNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIvMCCgdDcmVhdGVkEicKBmxhdW5jaBgBIAEoCzIXLmphYWgucnVudGltZS52MS5MYXVuY2gSEwoLZmluZ2VycHJpbnQYAiABKAkSOQoKY2FsbGVyX2VudhgDIAMoCzIlLmphYWguc3RvcmUudjEuQ3JlYXRlZC5DYWxsZXJFbnZFbnRyeRI2Cg5jdXN0b21fcHJvZmlsZRgEIAEoCzIeLmphYWgucnVudGltZS52MS5DdXN0b21Qcm9maWxlEiYKBGhvc3QYBSABKAsyGC5qYWFoLnN0b3JlLnYxLlByb2Nlc3NJZBIvCgh3b3JrdHJlZRgGIAEoCzIdLmphYWguc3RvcmUudjEuV29ya3RyZWVPcmlnaW4SDgoGdGlja2V0GAcgASgEEhIKBWFjdG9yGAggASgJSACIAQEaMAoOQ2FsbGVyRW52RW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIICgZfYWN0b3Ii3gEKDkF0dGVtcHRTdGFydGVkEg8KB2F0dGVtcHQYASABKA0SJgoEaG9zdBgCIAEoCzIYLmphYWguc3RvcmUudjEuUHJvY2Vzc0lkEhkKDGFjY291bnRfc2x1ZxgDIAEoCUgAiAEBEg4KBm1hcmtlchgEIAEoBBIRCglzcG9vbF9rZXkYBSABKAwSEwoGY2dyb3VwGAYgASgJSAGIAQESFgoJc3RhdGVfZGlyGAcgASgJSAKIAQFCDwoNX2FjY291bnRfc2x1Z0IJCgdfY2dyb3VwQgwKCl9zdGF0ZV9kaXIiPAoIS2V5U3BlbnQSDgoGbGVuZ3RoGAEgASgNEhAKCGNoZWNrc3VtGAIgASgNEg4KBnNoYTI1NhgDIAEoCSJICgxJbnRlbnRTdG9yZWQSJwoGaW50ZW50GAEgASgLMhcuamFhaC5ydW50aW1lLnYxLkludGVudBIPCgdhdHRlbXB0GAIgASgNIjAKB0Nsb3NpbmcSJQoFY2F1c2UYASABKA4yFi5qYWFoLnJ1bnRpbWUudjEuQ2F1c2UizgQKB1Jlc3VtZWQSEQoJcmVzdW1lX2lkGAEgASgJEg4KBnByb21wdBgCIAEoCRIxCgtzdXBlcnZpc2lvbhgDIAEoDjIcLmphYWgucnVudGltZS52MS5TdXBlcnZpc2lvbhIPCgdhdHRlbXB0GAQgASgNEhEKCWFmdGVyX3NlcRgFIAEoBBISCgphc2tfYmVmb3JlGAYgAygJEi8KC21jcF9zZXJ2ZXJzGAcgAygLMhouamFhaC5ydW50aW1lLnYxLk1jcFNlcnZlchIOCgZ0aWNrZXQYCCABKAQSLwoHY2hhbmdlcxgJIAEoCzIeLmphYWgucnVudGltZS52MS5MYXVuY2hDaGFuZ2VzEjMKC2FsbF9jaGFuZ2VzGAogASgLMh4uamFhaC5ydW50aW1lLnYxLkxhdW5jaENoYW5nZXMSOQoKY2FsbGVyX2VudhgLIAMoCzIlLmphYWguc3RvcmUudjEuUmVzdW1lZC5DYWxsZXJFbnZFbnRyeRI3Cg9lYXJsaWVyX2NoYW5nZXMYDCABKAsyHi5qYWFoLnJ1bnRpbWUudjEuTGF1bmNoQ2hhbmdlcxIyCgthdHRhY2htZW50cxgNIAMoCzIdLmphYWgucnVudGltZS52MS5Db250ZW50QmxvY2sSEQoEb250bxgOIAEoCUgAiAEBEhgKEGhhc19uZXdfd29ya3RyZWUYDyABKAgaMAoOQ2FsbGVyRW52RW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIHCgVfb250byIzCgZQYXJrZWQSKQoFdW50aWwYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wImsKBkp1ZGdlZBIpCgdvdXRjb21lGAEgASgOMhguamFhaC5ydW50aW1lLnYxLk91dGNvbWUSJQoFY2F1c2UYAiABKA4yFi5qYWFoLnJ1bnRpbWUudjEuQ2F1c2USDwoHbWVzc2FnZRgDIAEoCSILCglDaGVja3NEdWUiCwoJUmVsZWFzaW5nIssGCg1TZXNzaW9uUmVjb3JkEiYKAnRzGAEgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIWCglhZnRlcl9zZXEYDCABKARIAYgBARIpCgdjcmVhdGVkGAIgASgLMhYuamFhaC5zdG9yZS52MS5DcmVhdGVkSAASOAoPYXR0ZW1wdF9zdGFydGVkGAMgASgLMh0uamFhaC5zdG9yZS52MS5BdHRlbXB0U3RhcnRlZEgAEi0KBmludGVudBgEIAEoCzIbLmphYWguc3RvcmUudjEuSW50ZW50U3RvcmVkSAASMAoKaW50ZW50X2FjaxgFIAEoCzIaLmphYWgucnVudGltZS52MS5JbnRlbnRBY2tIABIlCgR0YXNrGAYgASgLMhUuamFhaC5ydW50aW1lLnYxLlRhc2tIABIsCglrZXlfc3BlbnQYByABKAsyFy5qYWFoLnN0b3JlLnYxLktleVNwZW50SAASKQoHY2xvc2luZxgIIAEoCzIWLmphYWguc3RvcmUudjEuQ2xvc2luZ0gAEjIKC2V4aXRfcmVwb3J0GAkgASgLMhsuamFhaC5ydW50aW1lLnYxLkV4aXRSZXBvcnRIABIpCgdyZXN1bWVkGAogASgLMhYuamFhaC5zdG9yZS52MS5SZXN1bWVkSAASJwoGcGFya2VkGAsgASgLMhUuamFhaC5zdG9yZS52MS5QYXJrZWRIABInCgZqdWRnZWQYDSABKAsyFS5qYWFoLnN0b3JlLnYxLkp1ZGdlZEgAEi4KCmNoZWNrc19kdWUYDiABKAsyGC5qYWFoLnN0b3JlLnYxLkNoZWNrc0R1ZUgAEi8KB2NoZWNrZWQYDyABKAsyHC5qYWFoLnJ1bnRpbWUudjEuQ2hlY2tSZXBvcnRIABIxCgxyZXN1bHRfc2F2ZWQYECABKAsyGS5qYWFoLnJ1bnRpbWUudjEuV29ya3RyZWVIABItCglyZWxlYXNpbmcYESABKAsyGC5qYWFoLnN0b3JlLnYxLlJlbGVhc2luZ0gAEioKBmxhbmRlZBgSIAEoCzIYLmphYWgucnVudGltZS52MS5MYW5kaW5nSABCBgoEZmFjdEIMCgpfYWZ0ZXJfc2VxIpABCgpVc2FnZVNsaWNlEhkKDGFjY291bnRfc2x1ZxgBIAEoCUgAiAEBEhIKBW1vZGVsGAIgASgJSAGIAQESCwoDZGF5GAMgASgJEisKBXVzYWdlGAQgASgLMhwuamFhaC5ydW50aW1lLnYxLlVzYWdlVG90YWxzQg8KDV9hY2NvdW50X3NsdWdCCAoGX21vZGVsIsABCgdTdW1tYXJ5EikKB3Nlc3Npb24YASABKAsyGC5qYWFoLnJ1bnRpbWUudjEuU2Vzc2lvbhIoCgV1c2FnZRgCIAMoCzIZLmphYWguc3RvcmUudjEuVXNhZ2VTbGljZRIZChFmaW5hbF9tZXNzYWdlX3NlcRgDIAEoBBIUCgxldmVudHNfYnl0ZXMYBCABKAQSLwoId29ya3RyZWUYBSABKAsyHS5qYWFoLnN0b3JlLnYxLldvcmt0cmVlT3JpZ2luIlkKDVN0b3JlZEFjY291bnQSKQoHYWNjb3VudBgBIAEoCzIYLmphYWgucnVudGltZS52MS5BY2NvdW50EhUKA2tleRgCIAEoCUIDgAEBSACIAQFCBgoEX2tleSJFCgVTcG9vbBIPCgdiYXRjaGVzGAEgAygMEisKBnJlcG9ydBgCIAEoCzIbLmphYWgucnVudGltZS52MS5FeGl0UmVwb3J0Io4BChFQYXNzZWRFbnZpcm9ubWVudBJHCgl2YXJpYWJsZXMYASADKAsyLy5qYWFoLnN0b3JlLnYxLlBhc3NlZEVudmlyb25tZW50LlZhcmlhYmxlc0VudHJ5QgOAAQEaMAoOVmFyaWFibGVzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AWIGcHJvdG8z", [file_google_protobuf_timestamp, file_jaah_runtime_v1_account, file_jaah_runtime_v1_event, file_jaah_runtime_v1_intent, file_jaah_runtime_v1_launch, file_jaah_runtime_v1_runtime_service, file_jaah_runtime_v1_session, file_jaah_runtime_v1_worktree]);
+  fileDesc("ChtqYWFoL3N0b3JlL3YxL3JlY29yZHMucHJvdG8SDWphYWguc3RvcmUudjEiSwoJUHJvY2Vzc0lkEg8KB2Jvb3RfaWQYASABKAkSCwoDcGlkGAIgASgNEhMKC3N0YXJ0X3RpY2tzGAMgASgEEgsKA3VpZBgEIAEoDSLdAQoOV29ya3RyZWVPcmlnaW4SEgoKcmVwb3NpdG9yeRgBIAEoCRIMCgRwYXRoGAIgASgJEg4KBmJyYW5jaBgDIAEoCRIMCgRiYXNlGAQgASgJEg0KBW5vdGVzGAUgAygJEg8KB2dpdF9kaXIYBiABKAkSOwoHZmlsdGVycxgHIAMoCzIqLmphYWguc3RvcmUudjEuV29ya3RyZWVPcmlnaW4uRmlsdGVyc0VudHJ5Gi4KDEZpbHRlcnNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIpwDCgdDcmVhdGVkEicKBmxhdW5jaBgBIAEoCzIXLmphYWgucnVudGltZS52MS5MYXVuY2gSEwoLZmluZ2VycHJpbnQYAiABKAkSOQoKY2FsbGVyX2VudhgDIAMoCzIlLmphYWguc3RvcmUudjEuQ3JlYXRlZC5DYWxsZXJFbnZFbnRyeRI2Cg5jdXN0b21fcHJvZmlsZRgEIAEoCzIeLmphYWgucnVudGltZS52MS5DdXN0b21Qcm9maWxlEiYKBGhvc3QYBSABKAsyGC5qYWFoLnN0b3JlLnYxLlByb2Nlc3NJZBIvCgh3b3JrdHJlZRgGIAEoCzIdLmphYWguc3RvcmUudjEuV29ya3RyZWVPcmlnaW4SDgoGdGlja2V0GAcgASgEEhIKBWFjdG9yGAggASgJSACIAQESEwoLdHJhY2VwYXJlbnQYCSABKAkSEgoKdHJhY2VzdGF0ZRgKIAEoCRowCg5DYWxsZXJFbnZFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQggKBl9hY3RvciJDCgVHdWVzdBINCgV0aXRsZRgBIAEoCRIKCgJpZBgCIAEoCRIMCgRzdG9wGAMgAygJEhEKCWF0dGFjaF9tcxgEIAEoBCIfCgZGZW5jZWQSFQoNc2VjcmV0X3NoYTI1NhgBIAEoCSKDAgoOQXR0ZW1wdFN0YXJ0ZWQSDwoHYXR0ZW1wdBgBIAEoDRImCgRob3N0GAIgASgLMhguamFhaC5zdG9yZS52MS5Qcm9jZXNzSWQSGQoMYWNjb3VudF9zbHVnGAMgASgJSACIAQESDgoGbWFya2VyGAQgASgEEhEKCXNwb29sX2tleRgFIAEoDBITCgZjZ3JvdXAYBiABKAlIAYgBARIWCglzdGF0ZV9kaXIYByABKAlIAogBARIjCgVndWVzdBgIIAEoCzIULmphYWguc3RvcmUudjEuR3Vlc3RCDwoNX2FjY291bnRfc2x1Z0IJCgdfY2dyb3VwQgwKCl9zdGF0ZV9kaXIiPAoIS2V5U3BlbnQSDgoGbGVuZ3RoGAEgASgNEhAKCGNoZWNrc3VtGAIgASgNEg4KBnNoYTI1NhgDIAEoCSJICgxJbnRlbnRTdG9yZWQSJwoGaW50ZW50GAEgASgLMhcuamFhaC5ydW50aW1lLnYxLkludGVudBIPCgdhdHRlbXB0GAIgASgNIjAKB0Nsb3NpbmcSJQoFY2F1c2UYASABKA4yFi5qYWFoLnJ1bnRpbWUudjEuQ2F1c2Ui4wQKB1Jlc3VtZWQSEQoJcmVzdW1lX2lkGAEgASgJEg4KBnByb21wdBgCIAEoCRIxCgtzdXBlcnZpc2lvbhgDIAEoDjIcLmphYWgucnVudGltZS52MS5TdXBlcnZpc2lvbhIPCgdhdHRlbXB0GAQgASgNEhEKCWFmdGVyX3NlcRgFIAEoBBISCgphc2tfYmVmb3JlGAYgAygJEi8KC21jcF9zZXJ2ZXJzGAcgAygLMhouamFhaC5ydW50aW1lLnYxLk1jcFNlcnZlchIOCgZ0aWNrZXQYCCABKAQSLwoHY2hhbmdlcxgJIAEoCzIeLmphYWgucnVudGltZS52MS5MYXVuY2hDaGFuZ2VzEjMKC2FsbF9jaGFuZ2VzGAogASgLMh4uamFhaC5ydW50aW1lLnYxLkxhdW5jaENoYW5nZXMSOQoKY2FsbGVyX2VudhgLIAMoCzIlLmphYWguc3RvcmUudjEuUmVzdW1lZC5DYWxsZXJFbnZFbnRyeRI3Cg9lYXJsaWVyX2NoYW5nZXMYDCABKAsyHi5qYWFoLnJ1bnRpbWUudjEuTGF1bmNoQ2hhbmdlcxIyCgthdHRhY2htZW50cxgNIAMoCzIdLmphYWgucnVudGltZS52MS5Db250ZW50QmxvY2sSEQoEb250bxgOIAEoCUgAiAEBEhgKEGhhc19uZXdfd29ya3RyZWUYDyABKAgSEwoLdHJhY2VwYXJlbnQYECABKAkaMAoOQ2FsbGVyRW52RW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIHCgVfb250byIzCgZQYXJrZWQSKQoFdW50aWwYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wImsKBkp1ZGdlZBIpCgdvdXRjb21lGAEgASgOMhguamFhaC5ydW50aW1lLnYxLk91dGNvbWUSJQoFY2F1c2UYAiABKA4yFi5qYWFoLnJ1bnRpbWUudjEuQ2F1c2USDwoHbWVzc2FnZRgDIAEoCSILCglDaGVja3NEdWUiCwoJUmVsZWFzaW5nIvQGCg1TZXNzaW9uUmVjb3JkEiYKAnRzGAEgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIWCglhZnRlcl9zZXEYDCABKARIAYgBARIpCgdjcmVhdGVkGAIgASgLMhYuamFhaC5zdG9yZS52MS5DcmVhdGVkSAASOAoPYXR0ZW1wdF9zdGFydGVkGAMgASgLMh0uamFhaC5zdG9yZS52MS5BdHRlbXB0U3RhcnRlZEgAEi0KBmludGVudBgEIAEoCzIbLmphYWguc3RvcmUudjEuSW50ZW50U3RvcmVkSAASMAoKaW50ZW50X2FjaxgFIAEoCzIaLmphYWgucnVudGltZS52MS5JbnRlbnRBY2tIABIlCgR0YXNrGAYgASgLMhUuamFhaC5ydW50aW1lLnYxLlRhc2tIABIsCglrZXlfc3BlbnQYByABKAsyFy5qYWFoLnN0b3JlLnYxLktleVNwZW50SAASKQoHY2xvc2luZxgIIAEoCzIWLmphYWguc3RvcmUudjEuQ2xvc2luZ0gAEjIKC2V4aXRfcmVwb3J0GAkgASgLMhsuamFhaC5ydW50aW1lLnYxLkV4aXRSZXBvcnRIABIpCgdyZXN1bWVkGAogASgLMhYuamFhaC5zdG9yZS52MS5SZXN1bWVkSAASJwoGcGFya2VkGAsgASgLMhUuamFhaC5zdG9yZS52MS5QYXJrZWRIABInCgZqdWRnZWQYDSABKAsyFS5qYWFoLnN0b3JlLnYxLkp1ZGdlZEgAEi4KCmNoZWNrc19kdWUYDiABKAsyGC5qYWFoLnN0b3JlLnYxLkNoZWNrc0R1ZUgAEi8KB2NoZWNrZWQYDyABKAsyHC5qYWFoLnJ1bnRpbWUudjEuQ2hlY2tSZXBvcnRIABIxCgxyZXN1bHRfc2F2ZWQYECABKAsyGS5qYWFoLnJ1bnRpbWUudjEuV29ya3RyZWVIABItCglyZWxlYXNpbmcYESABKAsyGC5qYWFoLnN0b3JlLnYxLlJlbGVhc2luZ0gAEioKBmxhbmRlZBgSIAEoCzIYLmphYWgucnVudGltZS52MS5MYW5kaW5nSAASJwoGZmVuY2VkGBMgASgLMhUuamFhaC5zdG9yZS52MS5GZW5jZWRIAEIGCgRmYWN0QgwKCl9hZnRlcl9zZXEikAEKClVzYWdlU2xpY2USGQoMYWNjb3VudF9zbHVnGAEgASgJSACIAQESEgoFbW9kZWwYAiABKAlIAYgBARILCgNkYXkYAyABKAkSKwoFdXNhZ2UYBCABKAsyHC5qYWFoLnJ1bnRpbWUudjEuVXNhZ2VUb3RhbHNCDwoNX2FjY291bnRfc2x1Z0IICgZfbW9kZWwiwAEKB1N1bW1hcnkSKQoHc2Vzc2lvbhgBIAEoCzIYLmphYWgucnVudGltZS52MS5TZXNzaW9uEigKBXVzYWdlGAIgAygLMhkuamFhaC5zdG9yZS52MS5Vc2FnZVNsaWNlEhkKEWZpbmFsX21lc3NhZ2Vfc2VxGAMgASgEEhQKDGV2ZW50c19ieXRlcxgEIAEoBBIvCgh3b3JrdHJlZRgFIAEoCzIdLmphYWguc3RvcmUudjEuV29ya3RyZWVPcmlnaW4iWQoNU3RvcmVkQWNjb3VudBIpCgdhY2NvdW50GAEgASgLMhguamFhaC5ydW50aW1lLnYxLkFjY291bnQSFQoDa2V5GAIgASgJQgOAAQFIAIgBAUIGCgRfa2V5IkUKBVNwb29sEg8KB2JhdGNoZXMYASADKAwSKwoGcmVwb3J0GAIgASgLMhsuamFhaC5ydW50aW1lLnYxLkV4aXRSZXBvcnQijgEKEVBhc3NlZEVudmlyb25tZW50EkcKCXZhcmlhYmxlcxgBIAMoCzIvLmphYWguc3RvcmUudjEuUGFzc2VkRW52aXJvbm1lbnQuVmFyaWFibGVzRW50cnlCA4ABARowCg5WYXJpYWJsZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBYgZwcm90bzM", [file_google_protobuf_timestamp, file_jaah_runtime_v1_account, file_jaah_runtime_v1_event, file_jaah_runtime_v1_intent, file_jaah_runtime_v1_launch, file_jaah_runtime_v1_runtime_service, file_jaah_runtime_v1_session, file_jaah_runtime_v1_worktree]);
 
 /**
  * A process, told apart from any other that has had its pid.
@@ -197,6 +197,20 @@ export type Created = Message<"jaah.store.v1.Created"> & {
    * @generated from field: optional string actor = 8;
    */
   actor?: string | undefined;
+
+  /**
+   * The caller's trace context, if it was sound.
+   *
+   * @generated from field: string traceparent = 9;
+   */
+  traceparent: string;
+
+  /**
+   * The state that came with it.
+   *
+   * @generated from field: string tracestate = 10;
+   */
+  tracestate: string;
 };
 
 /**
@@ -205,6 +219,69 @@ export type Created = Message<"jaah.store.v1.Created"> & {
  */
 export const CreatedSchema: GenMessage<Created> = /*@__PURE__*/
   messageDesc(file_jaah_store_v1_records, 2);
+
+/**
+ * What a launcher was started with. It is stored so that a later service can end the guest, whatever config.toml says then.
+ *
+ * @generated from message jaah.store.v1.Guest
+ */
+export type Guest = Message<"jaah.store.v1.Guest"> & {
+  /**
+   * The launcher in a user's words, such as `the launcher vm`.
+   *
+   * @generated from field: string title = 1;
+   */
+  title: string;
+
+  /**
+   * The name of its socket's folder. No other start has it.
+   *
+   * @generated from field: string id = 2;
+   */
+  id: string;
+
+  /**
+   * The command that ends it, if any.
+   *
+   * @generated from field: repeated string stop = 3;
+   */
+  stop: string[];
+
+  /**
+   * How long its host may take to attach, in milliseconds.
+   *
+   * @generated from field: uint64 attach_ms = 4;
+   */
+  attachMs: bigint;
+};
+
+/**
+ * Describes the message jaah.store.v1.Guest.
+ * Use `create(GuestSchema)` to create a new message.
+ */
+export const GuestSchema: GenMessage<Guest> = /*@__PURE__*/
+  messageDesc(file_jaah_store_v1_records, 3);
+
+/**
+ * A guest's host has attached. From now on only a caller with its secret is the host.
+ *
+ * @generated from message jaah.store.v1.Fenced
+ */
+export type Fenced = Message<"jaah.store.v1.Fenced"> & {
+  /**
+   * The SHA-256 of that secret.
+   *
+   * @generated from field: string secret_sha256 = 1;
+   */
+  secretSha256: string;
+};
+
+/**
+ * Describes the message jaah.store.v1.Fenced.
+ * Use `create(FencedSchema)` to create a new message.
+ */
+export const FencedSchema: GenMessage<Fenced> = /*@__PURE__*/
+  messageDesc(file_jaah_store_v1_records, 4);
 
 /**
  * An attempt has begun.
@@ -260,6 +337,13 @@ export type AttemptStarted = Message<"jaah.store.v1.AttemptStarted"> & {
    * @generated from field: optional string state_dir = 7;
    */
   stateDir?: string | undefined;
+
+  /**
+   * Set if `host` is a launcher.
+   *
+   * @generated from field: jaah.store.v1.Guest guest = 8;
+   */
+  guest?: Guest | undefined;
 };
 
 /**
@@ -267,7 +351,7 @@ export type AttemptStarted = Message<"jaah.store.v1.AttemptStarted"> & {
  * Use `create(AttemptStartedSchema)` to create a new message.
  */
 export const AttemptStartedSchema: GenMessage<AttemptStarted> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_records, 3);
+  messageDesc(file_jaah_store_v1_records, 5);
 
 /**
  * The attempt's key was handed out. One record for each spelling of it (as it is, in JSON, in a URL)
@@ -303,7 +387,7 @@ export type KeySpent = Message<"jaah.store.v1.KeySpent"> & {
  * Use `create(KeySpentSchema)` to create a new message.
  */
 export const KeySpentSchema: GenMessage<KeySpent> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_records, 4);
+  messageDesc(file_jaah_store_v1_records, 6);
 
 /**
  * An intent was stored.
@@ -331,7 +415,7 @@ export type IntentStored = Message<"jaah.store.v1.IntentStored"> & {
  * Use `create(IntentStoredSchema)` to create a new message.
  */
 export const IntentStoredSchema: GenMessage<IntentStored> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_records, 5);
+  messageDesc(file_jaah_store_v1_records, 7);
 
 /**
  * TurnSettle has said close.
@@ -352,7 +436,7 @@ export type Closing = Message<"jaah.store.v1.Closing"> & {
  * Use `create(ClosingSchema)` to create a new message.
  */
 export const ClosingSchema: GenMessage<Closing> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_records, 6);
+  messageDesc(file_jaah_store_v1_records, 8);
 
 /**
  * An operator has asked for another attempt.
@@ -464,6 +548,13 @@ export type Resumed = Message<"jaah.store.v1.Resumed"> & {
    * @generated from field: bool has_new_worktree = 15;
    */
   hasNewWorktree: boolean;
+
+  /**
+   * The caller's trace context, if it was sound.
+   *
+   * @generated from field: string traceparent = 16;
+   */
+  traceparent: string;
 };
 
 /**
@@ -471,7 +562,7 @@ export type Resumed = Message<"jaah.store.v1.Resumed"> & {
  * Use `create(ResumedSchema)` to create a new message.
  */
 export const ResumedSchema: GenMessage<Resumed> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_records, 7);
+  messageDesc(file_jaah_store_v1_records, 9);
 
 /**
  * When the session goes on, if the attempt's `session_end` says parked.
@@ -492,7 +583,7 @@ export type Parked = Message<"jaah.store.v1.Parked"> & {
  * Use `create(ParkedSchema)` to create a new message.
  */
 export const ParkedSchema: GenMessage<Parked> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_records, 8);
+  messageDesc(file_jaah_store_v1_records, 10);
 
 /**
  * How an attempt came out. It is stored before the attempt's leftovers are cancelled, since they bear on it.
@@ -527,7 +618,7 @@ export type Judged = Message<"jaah.store.v1.Judged"> & {
  * Use `create(JudgedSchema)` to create a new message.
  */
 export const JudgedSchema: GenMessage<Judged> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_records, 9);
+  messageDesc(file_jaah_store_v1_records, 11);
 
 /**
  * A round of the commands of `verify` is due.
@@ -542,7 +633,7 @@ export type ChecksDue = Message<"jaah.store.v1.ChecksDue"> & {
  * Use `create(ChecksDueSchema)` to create a new message.
  */
 export const ChecksDueSchema: GenMessage<ChecksDue> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_records, 10);
+  messageDesc(file_jaah_store_v1_records, 12);
 
 /**
  * The attempt is to end, so that another run can have its slot.
@@ -557,7 +648,7 @@ export type Releasing = Message<"jaah.store.v1.Releasing"> & {
  * Use `create(ReleasingSchema)` to create a new message.
  */
 export const ReleasingSchema: GenMessage<Releasing> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_records, 11);
+  messageDesc(file_jaah_store_v1_records, 13);
 
 /**
  * One line of a session's records.jsonl.
@@ -712,6 +803,14 @@ export type SessionRecord = Message<"jaah.store.v1.SessionRecord"> & {
      */
     value: Landing;
     case: "landed";
+  } | {
+    /**
+     * A guest's host has attached.
+     *
+     * @generated from field: jaah.store.v1.Fenced fenced = 19;
+     */
+    value: Fenced;
+    case: "fenced";
   } | { case: undefined; value?: undefined };
 };
 
@@ -720,7 +819,7 @@ export type SessionRecord = Message<"jaah.store.v1.SessionRecord"> & {
  * Use `create(SessionRecordSchema)` to create a new message.
  */
 export const SessionRecordSchema: GenMessage<SessionRecord> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_records, 12);
+  messageDesc(file_jaah_store_v1_records, 14);
 
 /**
  * A session's usage on one account, model and day.
@@ -762,7 +861,7 @@ export type UsageSlice = Message<"jaah.store.v1.UsageSlice"> & {
  * Use `create(UsageSliceSchema)` to create a new message.
  */
 export const UsageSliceSchema: GenMessage<UsageSlice> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_records, 13);
+  messageDesc(file_jaah_store_v1_records, 15);
 
 /**
  * Format 1's summary.json, which stood beside each ended session. The migration only looks whether it is there.
@@ -811,7 +910,7 @@ export type Summary = Message<"jaah.store.v1.Summary"> & {
  * Use `create(SummarySchema)` to create a new message.
  */
 export const SummarySchema: GenMessage<Summary> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_records, 14);
+  messageDesc(file_jaah_store_v1_records, 16);
 
 /**
  * One file of the account store.
@@ -839,7 +938,7 @@ export type StoredAccount = Message<"jaah.store.v1.StoredAccount"> & {
  * Use `create(StoredAccountSchema)` to create a new message.
  */
 export const StoredAccountSchema: GenMessage<StoredAccount> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_records, 15);
+  messageDesc(file_jaah_store_v1_records, 17);
 
 /**
  * What a host leaves when it finishes and finds no service: this message in binary, after its HMAC.
@@ -867,7 +966,7 @@ export type Spool = Message<"jaah.store.v1.Spool"> & {
  * Use `create(SpoolSchema)` to create a new message.
  */
 export const SpoolSchema: GenMessage<Spool> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_records, 16);
+  messageDesc(file_jaah_store_v1_records, 18);
 
 /**
  * A session's environment.json: the values that its callers passed by name. No log has them.
@@ -888,5 +987,5 @@ export type PassedEnvironment = Message<"jaah.store.v1.PassedEnvironment"> & {
  * Use `create(PassedEnvironmentSchema)` to create a new message.
  */
 export const PassedEnvironmentSchema: GenMessage<PassedEnvironment> = /*@__PURE__*/
-  messageDesc(file_jaah_store_v1_records, 17);
+  messageDesc(file_jaah_store_v1_records, 19);
 
