@@ -12,29 +12,30 @@ const agents = builtInProfiles.filter(({ installCommand }) => installCommand !==
 
 const meanings = {
   account: "runs on an account",
-  home: "keeps out of your home on a key",
+  home: "keeps out of your home when it runs on a key",
   root: "has full access as root",
   add_dir: "takes `--add-dir`",
-  commands: "with output and exit code",
-  failed_commands: "show as failed",
-  edits: "with the whole file",
-  steer: "in mid-turn",
-  interrupt: "stops a running command",
-  resume: "with its context",
+  commands: "reports a command with its output and exit code",
+  failed_commands: "reports a failed command as failed",
+  edits: "reports an edit with the whole file",
+  steer: "takes a steer in mid-turn",
+  interrupt: "stops a running command at an interrupt",
+  resume: "resumes with its context",
   control_tools: "calls the `control` tools",
-  questions: "with a tool of its own",
+  questions: "asks with a tool of its own",
   ask_before: "honours `--ask-before`",
-  subagents: "with their steps",
-  usage: "all tokens of a turn",
-  usage_of_subagents: "also a subagent's",
-  usage_on_interrupt: "of an interrupted turn",
-  usage_on_error: "of a failed turn",
-  usage_on_limit: "of a turn that met a limit",
-  cost: "in USD",
-  budget: "holds calls back",
-  usage_limit: "with its exact reset",
-  spillover: "goes on with another account",
-  container: "a host in a sandbox of its own",
+  subagents: "shows its subagents with their steps",
+  usage: "has all tokens of a turn counted",
+  usage_of_subagents: "has a subagent's tokens counted",
+  usage_on_interrupt: "has the tokens of an interrupted turn counted",
+  usage_on_error: "has the tokens of a failed turn counted",
+  usage_on_limit: "has the tokens of a turn that met a limit counted",
+  cost: "has a cost in USD",
+  budget: "has its calls held back by a budget",
+  usage_limit: "reports a usage limit with its exact reset",
+  spillover: "goes on with another account at a limit",
+  sandbox: "works under `--sandbox`",
+  container: "works in a container",
 };
 
 const code = (text) => `\`${text}\``;
@@ -57,45 +58,75 @@ function accountRow({ name, gateway, needsModel, setup }) {
   return [code(name), code(gateway.baseUrl), needsModel ? "required" : "optional", code(variable)];
 }
 
-function capabilityRow(capability) {
+/** A list's item, wrapped at 120 columns. */
+function item(text, indent = "") {
+  const lines = text.match(new RegExp(`\\S.{0,${117 - indent.length}}(?= |$)`, "g"));
+  return `${indent}- ${lines.join(`\n${indent}  `)}`;
+}
+
+function loginItem({ name, login: { files, mayRefresh, hosts } }) {
+  const access = mayRefresh ? "writable" : "read-only";
+  const reached = hosts.map(code).join(", ") || "none";
+  return item(`${code(name)}: ${files.map(code).join(" and ")}, ${access}. Allowed hosts: ${reached}.`);
+}
+
+const claimsTo = (capability, profile) =>
+  claimsOf(profile).filter((claim) => claim.capability === capability);
+
+function supportRow(capability, kind) {
   const cell = (profile) => {
-    const claims = claimsOf(profile).filter((claim) => claim.capability === capability);
-    return [...new Set(claims.map(({ support }) => Support[support].toLowerCase()))].join(", ");
+    const claims = claimsTo(capability, profile);
+    const { support } = claims.find(({ authKind }) => [kind, AuthKind.UNSPECIFIED].includes(authKind));
+    return Support[support].toLowerCase();
   };
-  return [`${code(capability)}: ${meanings[capability]}`, ...agents.map(cell)];
+  return [code(capability), ...agents.map(cell)];
 }
 
-/** Rows with the same note share a line. */
-function gapsOf(profile) {
-  const where = { [AuthKind.API_KEY]: " on a key", [AuthKind.LOGIN]: " on a login" };
-  const capabilities = new Map();
-  for (const { capability, authKind, support, note } of claimsOf(profile)) {
-    if (support === Support.YES) continue;
-    const text = `${where[authKind] ?? ""}: ${note}`;
-    capabilities.set(text, [...(capabilities.get(text) ?? []), code(capability)]);
-  }
-  return [...capabilities].map(([text, names]) => `- ${names.join(", ")}${text}`);
-}
-
-function gaps() {
-  const isCommon = (line) => agents.every((profile) => gapsOf(profile).includes(line));
-  const folded = (title, lines) =>
-    `<details><summary>${title}</summary>\n\n${lines.join("\n")}\n\n</details>`;
-  const own = (profile) => gapsOf(profile).filter((line) => !isCommon(line));
+function capabilityTables() {
+  const head = ["", ...agents.map(({ name }) => name)];
+  const rowsOn = (kind) => Object.keys(meanings).map((capability) => supportRow(capability, kind));
+  const onKey = rowsOn(AuthKind.API_KEY);
+  const differing = rowsOn(AuthKind.LOGIN).filter((row, index) => row.join() !== onKey[index].join());
   return [
-    folded("Every agent", gapsOf(agents[0]).filter(isCommon)),
-    ...agents.map((profile) => folded(profile.name, own(profile))),
-  ].join("\n");
+    "On a [key](#a-key):",
+    table(head, onKey),
+    "On a [login](#a-login), or with no account, these rows differ:",
+    table(head, differing),
+  ].join("\n\n");
 }
+
+/** Agents with the same note share a line. */
+function gapsIn(capability) {
+  const where = { [AuthKind.API_KEY]: " on a key", [AuthKind.LOGIN]: " on a login" };
+  const agentsByNote = new Map();
+  for (const profile of agents) {
+    for (const { authKind, support, note } of claimsTo(capability, profile)) {
+      if (support === Support.YES) continue;
+      const text = `${where[authKind] ?? ""}: ${note}`;
+      agentsByNote.set(text, [...(agentsByNote.get(text) ?? []), profile.name]);
+    }
+  }
+  const named = (names) => (names.length === agents.length ? "every agent" : names.join(", "));
+  return [...agentsByNote].map(([text, names]) => item(named(names) + text, "  "));
+}
+
+const gaps = Object.entries(meanings).flatMap(([capability, meaning]) => [
+  item(`**${code(capability)}**: ${meaning}.`),
+  ...gapsIn(capability),
+]);
 
 const sections = {
   agents: table(["`--agent`", "Command", "Tested version: `npm install -g …`"], agents.map(agentRow)),
-  capabilities: table(["", ...agents.map(({ name }) => name)], Object.keys(meanings).map(capabilityRow)),
-  gaps: gaps(),
+  capabilities: capabilityTables(),
+  gaps: gaps.join("\n"),
   accounts: table(
     ["Agent", "A key's default `--base-url`", "`--model` on a key", "A login's folder"],
     agents.map(accountRow),
   ),
+  logins: agents
+    .filter(({ login }) => login)
+    .map(loginItem)
+    .join("\n"),
 };
 
 test.each(agents)("the manual explains each row of $name, and $name has them all", (profile) => {

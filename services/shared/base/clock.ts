@@ -17,7 +17,7 @@ export const systemClock: Clock = {
   now: (): number => Date.now(),
   monotonicMs: (): number => performance.now(),
   after(delayMs: number, callback: () => void): CancelTimer {
-    let timer: NodeJS.Timeout;
+    let timer: ReturnType<typeof setTimeout>;
     const arm = (leftMs: number): void => {
       timer =
         leftMs > longestTimerMs

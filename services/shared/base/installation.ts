@@ -10,14 +10,31 @@ export function installedFile(name: string): string {
   return fileURLToPath(new URL(folder + name, import.meta.url));
 }
 
-export type Program = "jaahd" | "jaahd-index" | "jaah-acp-host" | "control-mcp" | "demo-agent";
+export type Program = "jaahd" | "jaahd-index" | "jaah-acp-host" | "control-mcp" | "demo-agent" | "demo-node";
 
 /** The command that runs a program of this installation. */
 export function programCommand(program: Program): [string, ...string[]] {
   return [process.execPath, installedFile(`${program}.js`)];
 }
 
-export type Bundle = "editor" | "list-prices" | "nats-client" | "outbound-proxy";
+/** A node runs dozens of hosts, so each gives up a little speed for a small heap. */
+const hostNodeFlags = ["--optimize-for-size"];
+
+/** The command of a session's host, without `--socket`. A container has the Node and the entry at other paths. */
+export function hostCommand(
+  sessionId: string,
+  [node, ...entry]: [string, ...string[]] = programCommand("jaah-acp-host"),
+): string[] {
+  return [node, ...hostNodeFlags, ...entry, "--attach", sessionId];
+}
+
+/** The same for a host that starts ahead of its session. */
+export function spareHostCommand(): string[] {
+  const [node, ...entry] = programCommand("jaah-acp-host");
+  return [node, ...hostNodeFlags, ...entry, "--spare"];
+}
+
+export type Bundle = "editor" | "list-prices" | "nats-client" | "otlp-exporter" | "outbound-proxy" | "web";
 
 /**
  * The exports of code that only some runs need. It shares no module, and so no class, with its caller.

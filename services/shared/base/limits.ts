@@ -53,6 +53,7 @@ export const limits = {
   batchBytes: 1 * MiB,
   batchEvents: 1000,
   readChunkBytes: 256 * KiB,
+  freshLinesBytes: 2 * MiB,
   changedPaths: 10_000,
   finalMessageLength: 16 * MiB,
 
@@ -71,8 +72,19 @@ export const limits = {
   hostLogBytes: 1 * MiB,
   hostExitMs: 5 * second,
   hostAttachMs: 60 * second,
+  spareHostAfterStartMs: 5 * second,
+  spareHostAfterExitMs: 250,
+  spareHostIdleMs: 5 * minute,
   hostCloseMs: 2 * minute,
   hostPollMs: 500,
+  launcherAttachMs: 2 * minute,
+  containerAttachMs: 10 * minute,
+  launcherStopMs: 1 * minute,
+  launcherStopTries: 3,
+  launcherLogBytes: 16 * MiB,
+  launcherWordsLength: 600,
+  guestSilenceMs: 1 * minute,
+  guestConnections: 256,
   longestDurationMs: 365 * 24 * hour,
 
   // The kill ladder, at most 15 s in all
@@ -82,6 +94,17 @@ export const limits = {
   sigtermMs: 5 * second,
   sigkillMs: 2 * second,
   sweepMs: 2 * second,
+  sweepStopMs: 20 * second,
+  namedSurvivors: 20,
+  resourcePollMs: 250,
+  resourceSampleMs: 1 * second,
+  resourceWarnings: 100,
+  leastMemoryBytes: 16 * MiB,
+  mostMemoryBytes: 1024 * 1024 * 1024 * MiB,
+  leastCpus: 0.01,
+  mostCpus: 4096,
+  mostProcesses: 4_194_304,
+  stateFolderPollMs: 1 * second,
   drainMs: 500,
 
   // Calls
@@ -94,10 +117,12 @@ export const limits = {
   backoffMaxMs: 2 * second,
   waitsPerPeer: 3,
   operatorStreams: 1024,
+  arrivingCalls: 32,
   otherStreams: 64,
   pageSize: 100,
   pageSizeMax: 1000,
   pageBytes: 2 * MiB,
+  eventScanBytes: 8 * MiB,
 
   // What callers may store
   maxRuns: 64,
@@ -123,6 +148,22 @@ export const limits = {
   passedVariables: 256,
   retries: 100,
   mcpWarnings: 50,
+
+  // The sandbox
+  sandboxGrants: 256,
+  sandboxRepositories: 1000,
+  sandboxConnections: 512,
+  networkEvents: 200,
+  networkRefusedHosts: 20,
+  networkOpenQuestions: 8,
+  networkQuestions: 100,
+  networkQuestionLingerMs: 5 * second,
+  networkAskAgainMs: 60 * second,
+  networkPipelinedRequests: 16,
+  networkAddressTryMs: 2 * second,
+  networkProxiedLookupMs: 2 * second,
+  sandboxStartMs: 60 * second,
+  sandboxPackBytes: 2048 * MiB,
 
   // Set-up, checks and results
   checkCommands: 32,
@@ -229,6 +270,10 @@ export const limits = {
   landmarkCommits: 32,
   ontoBundleBytes: 10 * MiB,
 
+  // The web console
+  consoleCodeMs: 2 * minute,
+  demoStartMs: 60 * second,
+
   // An editor
   editorFrameBytes: 32 * MiB,
   editorCallBytes: 8 * MiB,
@@ -239,6 +284,16 @@ export const limits = {
   editorAnswerTries: 3,
   editorStartMs: 3 * second,
   editorOptionMs: 10 * second,
+
+  // Traces
+  traceBatchEvents: 512,
+  traceExportMs: 60 * second,
+  traceFlushMs: 2 * second,
+  tracedSessions: 256,
+  openSpans: 2048,
+  spanEvents: 128,
+  spanContentLength: 8192,
+  tracestateLength: 512,
 
   // Forwarding
   forwardBatchBytes: 1 * MiB,
@@ -257,6 +312,19 @@ export const limits = {
   hookStopMs: 2 * second,
   noticeSummaryLength: 2000,
 
+  // The console's page
+  consolePollMs: 2 * second,
+  consoleCallMs: 60 * second,
+  consoleStreams: 3,
+  consoleEvents: 500,
+  consoleRows: 4000,
+  consoleHeldLength: 32_000_000,
+  consoleItemLength: 1_000_000,
+  consoleStyledLength: 50_000,
+  consoleFindHits: 1000,
+  consolePatchBytes: 32 * MiB,
+  consoleNeedMs: 24 * hour,
+
   // The fleet
   nodeLabels: 16,
   fleetHeartbeatMs: 5 * second,
@@ -270,4 +338,7 @@ export const limits = {
   fleetChunkBytes: 448 * KiB,
   fleetStreams: 32,
   fleetStreamIdleMs: 10 * minute,
+  fleetEventBytes: 1024 * MiB,
+  fleetStreamMinBytes: 64 * KiB,
+  fleetConsumerHeartbeats: 60,
 } as const;

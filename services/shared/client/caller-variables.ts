@@ -12,10 +12,12 @@ import {
 } from "./first-release.js";
 import type { NodeConnection } from "./node-connection.js";
 
-/** What a start or a resume carries of its caller's environment. Both are fields of the request. */
+/** What a start or a resume carries of its caller's environment. All are fields of the request. */
 export interface CallerVariables {
   callerEnv: Environment;
   passedEnv: Environment;
+  traceparent?: string;
+  tracestate?: string;
 }
 
 /** A start or a resume, as its request has it. */
@@ -29,6 +31,16 @@ export async function callerVariables(
   node: Omit<NodeConnection, "onBreak">,
   asked: Asked,
   env: Record<string, string | undefined> = process.env,
+): Promise<CallerVariables> {
+  // A CI job sets these for all that it runs, so they are not refused where release 0.1.0 would ignore them.
+  const trace = { traceparent: env.TRACEPARENT, tracestate: env.TRACESTATE };
+  return { ...(await agentVariables(node, asked, env)), ...trace };
+}
+
+async function agentVariables(
+  node: Omit<NodeConnection, "onBreak">,
+  asked: Asked,
+  env: Record<string, string | undefined>,
 ): Promise<CallerVariables> {
   const { client, callerEnv } = node;
   const named = namedIn(asked);

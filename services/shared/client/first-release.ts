@@ -8,6 +8,7 @@ import {
 import type { GetStatusResponse } from "../../../gen/jaah/runtime/v1/operator_service_pb.js";
 import { refusal } from "../base/errors.js";
 import type { Changeable } from "../launch/changes.js";
+import { sandboxKeysIn } from "../launch/check-sandbox.js";
 
 // A service of release 0.1.0 skips the fields that it does not know, so a client must not send it any that matter.
 
@@ -40,6 +41,9 @@ export function newInLaunch(launch: Launch): string[] {
     "--result-schema": launch.resultSchema !== undefined,
     "--attach": launch.attach.length + launch.attachments.length > 0,
     "--release-after": launch.releaseAfter !== undefined,
+    "--sandbox": launch.sandbox || sandboxKeysIn(launch).length > 0,
+    "--launcher": launch.launcher !== "",
+    "--container": launch.container !== "",
     "a batch": launch.batch !== undefined,
   });
   return [...newInBoth(launch), ...onStart];
@@ -51,6 +55,9 @@ function newInBoth(launch: Changeable & Pick<Launch, "mcpServers">): string[] {
     "--option": Object.keys(launch.options).length > 0,
     "--stall": launch.stall !== undefined,
     "--work-timeout": launch.limits?.workTimeout !== undefined,
+    "--memory": launch.limits?.memory !== undefined,
+    "--cpus": launch.limits?.cpus !== undefined,
+    "--max-processes": launch.limits?.maxProcesses !== undefined,
     "--retries": launch.retries !== undefined,
     "--env NAME": launch.passEnv.length > 0,
     "the variables of an MCP server": launch.mcpServers.some(({ variables }) => variables.length > 0),
@@ -79,6 +86,7 @@ export function newInChanges(resume: AskedResume): string[] {
     "--max-tokens": changes.limits?.maxTokens !== undefined,
     "--max-cost": changes.limits?.maxCostUsd !== undefined,
     "--attach": (resume.attachments ?? []).length > 0,
+    "the flags of a sandbox": sandboxKeysIn(changes).length > 0,
     "--onto": resume.onto !== undefined,
   });
   return [...onResume, ...newInBoth({ ...changes, mcpServers })];

@@ -17,7 +17,7 @@ export interface SessionChanges {
   /** Each as it now stands. */
   sessions: Session[];
   /** Sessions that were given earlier, and are gone. */
-  prunedIds: string[];
+  prunedSessionIds: string[];
   /** More of a snapshot follows. */
   inSnapshot: boolean;
 }
@@ -57,10 +57,12 @@ export function followSessions(
       for (const { sessionId } of message.sessions) missing.delete(sessionId);
       const { changed, gone } = await lookUp(message.snapshotComplete ? [...missing] : [], signal);
       const sessions = [...message.sessions, ...changed];
-      const prunedIds = [...message.prunedSessionIds, ...gone].filter((sessionId) => given.delete(sessionId));
+      const prunedSessionIds = [...message.prunedSessionIds, ...gone].filter((sessionId) =>
+        given.delete(sessionId),
+      );
       for (const { sessionId, state } of sessions) given.set(sessionId, state);
       inSnapshot &&= !message.snapshotComplete;
-      yield { sessions, prunedIds, inSnapshot };
+      yield { sessions, prunedSessionIds, inSnapshot };
     }
     throw refusal("SHUTTING_DOWN", "the service has ended the stream");
   }

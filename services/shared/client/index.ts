@@ -11,6 +11,7 @@ export * from "../../../gen/jaah/runtime/v1/provider_pb.js";
 export * from "../../../gen/jaah/runtime/v1/request_pb.js";
 export * from "../../../gen/jaah/runtime/v1/result_pb.js";
 export * from "../../../gen/jaah/runtime/v1/runtime_service_pb.js";
+export * from "../../../gen/jaah/runtime/v1/sandbox_pb.js";
 export * from "../../../gen/jaah/runtime/v1/search_pb.js";
 export * from "../../../gen/jaah/runtime/v1/session_pb.js";
 export * from "../../../gen/jaah/runtime/v1/worktree_pb.js";

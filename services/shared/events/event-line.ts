@@ -10,19 +10,18 @@ const kindFields = EventSchema.fields.filter(({ oneof }) => oneof);
 const kinds: ReadonlySet<unknown> = new Set(kindFields.map(({ name }) => name));
 const dataWriters = new Map(kindFields.map((field) => [field.localName, fieldWriter(field)]));
 const writeStatus = fieldWriter(EventSchema.field.status);
-
-/** The fields that come ahead of `kind` in a line. */
-const envelope = EventSchema.fields
-  .filter((field) => !field.oneof && field !== EventSchema.field.status)
-  .map((field) => ({
-    key: field.name,
-    localName: field.localName as keyof Event,
-    write: fieldWriter(field),
-  }));
+const writeSeq = fieldWriter(EventSchema.field.seq);
+const writeTs = fieldWriter(EventSchema.field.ts);
+const writeBatchId = fieldWriter(EventSchema.field.batchId);
 
 /** The `kind` of an event's line, or undefined if this release does not know it. */
 export function kindOf(event: Event): string | undefined {
   return event.data.case === undefined ? undefined : EventSchema.field[event.data.case].name;
+}
+
+/** The same, with the name that its line has for a kind that is not known. */
+export function lineKindOf(event: Event): string {
+  return kindOf(event) ?? EventSchema.field.unknownKind.name;
 }
 
 /** The `kind` of a line, for a reader that needs no typed event. */
@@ -35,13 +34,25 @@ export function kindOfLine(line: string): string {
  * Every event has a line that can be read: one of a kind that this release does not know is an `unknown_kind`.
  */
 export function encodeEventLine(event: Event): string {
-  const line: JsonObject = { v: schemaVersion };
-  for (const { key, localName, write } of envelope) line[key] = write(event[localName]);
   const writeData = dataWriters.get(event.data.case ?? "");
-  line.kind = kindOf(event) ?? EventSchema.field.unknownKind.name;
-  line.status = writeStatus(event.status);
-  line.data = writeData ? writeData(event.data.value) : unknownKindOf(event);
-  return JSON.stringify(line);
+  // V8 builds and writes a literal several times faster than an object that grows by a loop over the fields.
+  return JSON.stringify({
+    v: schemaVersion,
+    seq: writeSeq(event.seq),
+    ts: writeTs(event.ts),
+    session_id: event.sessionId,
+    attempt: event.attempt,
+    batch_id: writeBatchId(event.batchId),
+    native_session_ref: event.nativeSessionRef ?? null,
+    task_id: event.taskId ?? null,
+    provider: event.provider ?? null,
+    turn_id: event.turnId ?? null,
+    item_id: event.itemId ?? null,
+    subagent_id: event.subagentId ?? null,
+    kind: lineKindOf(event),
+    status: writeStatus(event.status),
+    data: writeData ? writeData(event.data.value) : unknownKindOf(event),
+  });
 }
 
 /** Protobuf keeps the fields that it could not decode. A kind is a message, numbered from the first kind on. */

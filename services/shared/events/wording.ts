@@ -8,3 +8,8 @@ export function wordingOf({ id, header, question }: Question): string {
   if (title.includes(text)) return title;
   return /[.?!:]$/.test(title) ? `${title} (${text})` : `${title}: ${text}`;
 }
+
+/** A sentence for entries of a worktree's `unsaved`, which has more than work that is missing. */
+export function resultFault(...problems: string[]): string {
+  return `the result has a fault: ${problems.join("; ")}`;
+}

@@ -1,4 +1,5 @@
 import type { Event } from "../../../gen/jaah/runtime/v1/event_pb.js";
+import { RequestOrigin } from "../../../gen/jaah/runtime/v1/request_pb.js";
 
 const actions: ReadonlySet<Event["data"]["case"]> = new Set([
   "approvalRequest",
@@ -13,5 +14,7 @@ const actions: ReadonlySet<Event["data"]["case"]> = new Set([
 /** Whether an event shows that the agent did something. Thoughts and blank text do not. */
 export function isWork({ data }: Event): boolean {
   if (data.case === "assistantMessage") return /\S/.test(data.value.delta ?? data.value.text ?? "");
+  // A set-up command can cause a question about the network.
+  if (data.case === "userInputRequest" && data.value.origin === RequestOrigin.NETWORK) return false;
   return actions.has(data.case);
 }

@@ -36,7 +36,25 @@ export const apiCodes = {
   /** The same, from a cluster of 2.11 or later, when another write of the key is in flight. */
   revisionInFlight: 10164,
   notStored: 10077,
+  accountFull: 10002,
+  serverFull: 10023,
+  noServerFits: 10005,
+  noRoomToReserve: 10047,
+  capTooLarge: 10122,
+  capRequired: 10113,
+  tooManyConsumers: 10026,
 } as const;
+
+const fullCodes: ReadonlySet<unknown> = new Set([
+  apiCodes.notStored,
+  apiCodes.accountFull,
+  apiCodes.serverFull,
+]);
+
+/** Whether a stream, the account or the server had no room for a message. */
+export function isStoreFull(error: unknown): boolean {
+  return fullCodes.has(apiCodeOf(error));
+}
 
 export function apiCodeOf(error: unknown): unknown {
   return error instanceof ConnectError ? (error.cause as { code?: unknown } | undefined)?.code : undefined;
@@ -88,7 +106,9 @@ export function createLink(config: FleetConfig, onDenied: (error: Error) => void
 }
 
 function toConnectError({ natsUrl }: FleetConfig, error: unknown): ConnectError {
-  const message = `NATS at ${natsUrl}: ${messageOf(error).trim() || "the connection failed"}`;
+  const cause = messageOf(error).trim() || "the connection failed";
+  const isFull = fullCodes.has((error as { code?: unknown } | undefined)?.code);
+  const message = `NATS at ${natsUrl}: ${cause}${isFull ? "; the queue or the server's store is full" : ""}`;
   return isDenial(error)
     ? refusal("FLEET_DENIED", `${message}; check the credentials in [fleet], and that user's permissions`)
     : new ConnectError(message, Code.Unavailable, undefined, undefined, error);

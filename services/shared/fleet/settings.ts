@@ -55,6 +55,9 @@ export function checkFleet(
 
   const { replicas = 1, retention } = fleet;
   need(replicas >= 1 && replicas <= maxReplicas, "fleet.replicas", `must be from 1 to ${maxReplicas}`);
+  const { maxBytes = limits.fleetEventBytes } = fleet;
+  const isCap = maxBytes >= limits.fleetStreamMinBytes && maxBytes <= Number.MAX_SAFE_INTEGER;
+  need(isCap, "fleet.max_bytes", `must be a number of bytes, from ${limits.fleetStreamMinBytes}`);
   const heartbeatMs = heartbeatMsOf(fleet);
   need(heartbeatMs >= 100 && heartbeatMs <= 60_000, "fleet.heartbeat", "must be from 100ms to 1m");
   const retentionMs = retention ? durationMs(retention) : limits.fleetRetentionMs;

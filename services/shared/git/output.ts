@@ -1,4 +1,5 @@
 // What git prints and reads, for the service and the CLI alike.
+import { limits } from "../base/limits.js";
 import { visibleLine } from "../base/terminal-text.js";
 
 /** The lines of an output that has lost its last newline. */
@@ -22,4 +23,16 @@ export function isCommitId(text: string): boolean {
 
 export function shortCommit(commit: string): string {
   return visibleLine(commit.slice(0, 12));
+}
+
+/** A field in latin1 as text. */
+export function textOf(field: string): string {
+  return Buffer.from(field, "latin1").toString();
+}
+
+/** The first few of some paths in latin1, for a sentence. */
+export function named(paths: string[]): string {
+  const shown = paths.slice(0, limits.namedCommands).map(textOf).join(", ");
+  const more = paths.length - limits.namedCommands;
+  return more > 0 ? `${shown} and ${more} more` : shown;
 }

@@ -19,6 +19,11 @@ const full = {
   retries: 7,
   on_limit: "wait",
   publish_controls: true,
+  allow_host: ["npm"],
+  allow_port: [5432],
+  allow_read: ["/read"],
+  allow_write: ["/written"],
+  on_denied: "ask",
 };
 
 test("each key of the changes is laid over a launch, and what is unset stays", () => {
@@ -55,4 +60,15 @@ test("changes that are joined first come to the same as changes made in turn", (
     );
   });
   fc.assert(property, { seed: 13 });
+});
+
+test.each([
+  [[{ unlimited: ["memory"] }], { cpus: 2, unlimited: ["memory"] }],
+  [[{ unlimited: ["memory"] }, { cpus: 4 }], { cpus: 4, unlimited: ["memory"] }],
+  [[{ cpus: 4 }, { unlimited: ["cpus"] }], { memory: "1G", unlimited: ["cpus"] }],
+  [[{ unlimited: ["memory"] }, { memory: "2G" }], { memory: "2G", cpus: 2 }],
+])("resumes with the limits %j leave %j", (steps, limits) => {
+  const joined = steps.map((each) => changesOf({ limits: each })).reduce(withChanges, changesOf({}));
+  const first = launchOf({ limits: { memory: "1G", cpus: 2 } });
+  expect(withChanges(first, joined)).toEqual(launchOf({ limits }));
 });

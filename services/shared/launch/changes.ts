@@ -1,5 +1,7 @@
 import { create } from "@bufbuild/protobuf";
 import { type LaunchChanges, LimitsSchema } from "../../../gen/jaah/runtime/v1/launch_pb.js";
+import { allAllowed } from "./check-sandbox.js";
+import { resourcesOver, unlimitedOver } from "./resources.js";
 
 /** What a launch and the changes to one have in common. */
 export type Changeable = Omit<LaunchChanges, "$typeName" | "$unknown">;
@@ -12,6 +14,7 @@ export function withChanges<Base extends Changeable>(base: Base, changes: Launch
   const keptNames = base.passEnv.filter((name) => !Object.hasOwn(changes.env, name));
   return {
     ...base,
+    ...allAllowed(base, changes),
     accounts: changes.accounts.length > 0 ? changes.accounts : base.accounts,
     model: changes.model || base.model,
     effort: changes.effort ?? base.effort,
@@ -25,9 +28,12 @@ export function withChanges<Base extends Changeable>(base: Base, changes: Launch
       workTimeout: changes.limits?.workTimeout ?? base.limits?.workTimeout,
       maxTokens: changes.limits?.maxTokens ?? base.limits?.maxTokens,
       maxCostUsd: changes.limits?.maxCostUsd ?? base.limits?.maxCostUsd,
+      ...resourcesOver(base.limits, changes.limits),
+      unlimited: unlimitedOver(base.limits, changes.limits),
     }),
     stall: changes.stall ?? base.stall,
     retries: changes.retries ?? base.retries,
+    onDenied: changes.onDenied || base.onDenied,
     onLimit: changes.onLimit || base.onLimit,
     publishControls: changes.publishControls || base.publishControls,
   };

@@ -5,6 +5,7 @@ import { idForm, isId } from "../base/ids.js";
 import { limits } from "../base/limits.js";
 import type { Changeable } from "./changes.js";
 import { need } from "./invalid.js";
+import { checkResources } from "./resources.js";
 
 /** Checks the keys of a launch that a resume can change. */
 export function checkChangeable(launch: Changeable): void {
@@ -72,5 +73,6 @@ function checkLimits({ limits: runLimits, stall, retries = 0 }: Changeable): voi
   need(runLimits?.maxTokens !== 0n, "limits.max_tokens", "must be more than 0");
   const cost = runLimits?.maxCostUsd ?? 1;
   need(cost > 0 && Number.isFinite(cost), "limits.max_cost_usd", "must be more than 0");
+  checkResources(runLimits, (holds, key, problem) => need(holds, `limits.${key}`, problem));
   need(retries <= limits.retries, "retries", `must be at most ${limits.retries}`);
 }

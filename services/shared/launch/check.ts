@@ -10,9 +10,11 @@ import { limits } from "../base/limits.js";
 import { nodeLabelProblem } from "../fleet/labels.js";
 import type { Additions } from "./additions.js";
 import { checkChangeable, checkVariableNames } from "./check-changeable.js";
+import { checkSandboxSettings } from "./check-sandbox.js";
 import { checkWork } from "./check-work.js";
 import { commandFamilies } from "./command-families.js";
 import { schemaPathOf } from "./file.js";
+import { checkGuest } from "./guest.js";
 import { need } from "./invalid.js";
 import { isRemoteServerType } from "./remote-server.js";
 
@@ -31,6 +33,8 @@ export function checkLaunch(launch: Launch): void {
   checkChangeable(launch);
   checkAdditions(launch);
   checkWork(launch);
+  checkGuest(launch);
+  checkSandboxSettings(launch, need);
   const signIn = launch.authenticate;
   need(!signIn || signIn.methodId, "authenticate.method_id", "is required");
   need(!signIn?.keyField || signIn.keyMeta, "authenticate.key_meta", "is required with key_field");

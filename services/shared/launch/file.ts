@@ -19,7 +19,7 @@ export async function readLaunchFile(path: string): Promise<Launch> {
 }
 
 /** `JSON.parse`, less the excerpt that its errors quote, which could hold a secret. */
-export function parseJson(text: string): unknown {
+function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
@@ -40,6 +40,8 @@ export function anchorPaths(launch: Launch, folder: string): Launch {
     ...launch,
     worktree: anchor(launch.worktree),
     additionalDirs: launch.additionalDirs.map(anchor),
+    allowRead: launch.allowRead.map(anchor),
+    allowWrite: launch.allowWrite.map(anchor),
     charterPath: anchor(launch.charterPath),
     promptPath: anchor(launch.promptPath),
     recordPath: anchor(launch.recordPath),

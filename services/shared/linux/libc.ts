@@ -1,4 +1,4 @@
-import { closeSync, readFileSync } from "node:fs";
+import { closeSync, readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import type { Socket } from "node:net";
 import { constants } from "node:os";
@@ -22,9 +22,11 @@ const prctl = bind("int prctl(int, unsigned long, unsigned long, unsigned long, 
 const getsockopt = bind("int getsockopt(int, int, int, void *, void *)");
 const flock = bind("int flock(int, int)");
 const waitpid = bind("int waitpid(int, void *, int)");
-const getrlimit = bind("int getrlimit(int, void *)");
-const setrlimit = bind("int setrlimit(int, void *)");
+const prlimit = bind("int prlimit(int, int, void *, void *)");
+const fcntl = bind("int fcntl(int, int, long)");
 const getxattr = bind("long getxattr(const char *, const char *, void *, size_t)");
+const openSocket = bind("int socket(int, int, int)");
+const sendto = bind("long sendto(int, const void *, size_t, int, const void *, unsigned int)");
 
 const PR_SET_DUMPABLE = 4;
 const PR_SET_CHILD_SUBREAPER = 36;
@@ -35,6 +37,11 @@ const LOCK_EX = 2;
 const LOCK_NB = 4;
 const WNOHANG = 1;
 const RLIMIT_LOCKS = 10;
+const F_SETFD = 2;
+const FD_CLOEXEC = 1;
+const AF_UNIX = 1;
+const SOCK_DGRAM = 2;
+const SOCK_CLOEXEC = 0x80000;
 
 /** Throws if a call has failed. The error's `code` is the name of the errno, as in Node's own errors. */
 function check(result: number, call: string): void {
@@ -53,6 +60,11 @@ export function shieldProcess(): void {
 /** Makes this process the parent of its orphaned descendants. */
 export function becomeSubreaper(): void {
   check(prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), "prctl");
+}
+
+/** Keeps the descriptors that this process was started with from its children. Node does that only for low numbers. */
+export function closeInheritedOnExec(): void {
+  for (const fd of readdirSync("/proc/self/fd").map(Number)) if (fd > 2) fcntl(fd, F_SETFD, FD_CLOEXEC);
 }
 
 /** Collects one child if it has exited. */
@@ -100,19 +112,32 @@ export function peerCredentials(socket: Socket): { pid: number; uid: number; gid
 }
 
 /**
- * Marks this process and all that descend from it, through `setsid` and `env -i` too. The kernel has not
+ * Marks a process and all that descend from it, through `setsid` and `env -i` too. The kernel has not
  * enforced RLIMIT_LOCKS since 2.4, and shows it to all in /proc, so the sweep reads nobody's environment.
- * False where the hard limit is too low to hold the marker.
+ * False where the hard limit is too low to hold the marker, or the process may not be changed.
  */
-export function setMarker(marker: bigint): boolean {
+export function setMarker(marker: bigint, pid: number = process.pid): boolean {
   const limit = new BigUint64Array(2);
-  check(getrlimit(RLIMIT_LOCKS, limit), "getrlimit");
+  if (prlimit(pid, RLIMIT_LOCKS, null, limit) < 0) return false;
   limit[0] = marker;
-  return setrlimit(RLIMIT_LOCKS, limit) === 0;
+  return prlimit(pid, RLIMIT_LOCKS, limit, null) === 0;
 }
 
 export function extendedAttribute(path: string, name: string): string | undefined {
   const value = Buffer.alloc(64);
   const length = getxattr(path, name, value, value.length);
   return length < 0 ? undefined : value.toString("utf8", 0, length);
+}
+
+/** Node has no datagrams on Unix sockets. A path that starts with a NUL is an abstract address. */
+export function sendDatagram(path: string, text: string): void {
+  const address = Buffer.concat([Buffer.from(Uint16Array.of(AF_UNIX).buffer), Buffer.from(path)]);
+  const message = Buffer.from(text);
+  const fd = openSocket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  check(fd, "socket");
+  try {
+    check(sendto(fd, message, message.length, 0, address, address.length), "sendto");
+  } finally {
+    closeSync(fd);
+  }
 }

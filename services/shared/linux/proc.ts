@@ -83,22 +83,42 @@ export function threadsOf(pid: number): string[] {
   return ifPresent(() => readdirSync(`/proc/${pid}/task`)) ?? [];
 }
 
-export function childPids(pid: number): number[] {
+function listedChildren(pid: number): number[] {
   return threadsOf(pid).flatMap(
     (thread) => readEntry(pid, `task/${thread}/children`)?.match(/\d+/g)?.map(Number) ?? [],
   );
 }
 
-/** Every process under this one, parents first, zombies included. */
-export function descendantsOf(pid: number): ProcessStat[] {
+let hasChildrenFiles: boolean | undefined;
+
+/** A kernel without CONFIG_PROC_CHILDREN lists no children. There it reads every process's parent, once. */
+function childFinder(): (pid: number) => number[] {
+  hasChildrenFiles ??= readEntry(process.pid, `task/${process.pid}/children`) !== undefined;
+  if (hasChildrenFiles) return listedChildren;
+  const byParent = new Map<number, number[]>();
+  for (const { pid, parentPid } of allPids().flatMap((each) => statOf(each) ?? [])) {
+    const siblings = byParent.get(parentPid) ?? [];
+    siblings.push(pid);
+    byParent.set(parentPid, siblings);
+  }
+  return (pid) => byParent.get(pid) ?? [];
+}
+
+export function childPids(pid: number): number[] {
+  return childFinder()(pid);
+}
+
+/** Every process under one or several, parents first, zombies included. */
+export function descendantsOf(roots: number | number[]): ProcessStat[] {
+  const childrenOf = childFinder();
   const found = new Map<number, ProcessStat>();
-  const parents = [pid];
+  const parents = new Set([roots].flat());
   for (const parent of parents) {
-    for (const child of childPids(parent)) {
+    for (const child of childrenOf(parent)) {
       const stat = found.has(child) ? undefined : statOf(child);
       if (stat === undefined) continue;
       found.set(child, stat);
-      parents.push(child);
+      parents.add(child);
     }
   }
   return [...found.values()];

@@ -13,13 +13,33 @@ export function signalProcess(target: ProcessRef, signal: NodeJS.Signals): void 
   }
 }
 
-/** Kills what `find` gives until it gives nothing, since one may fork meanwhile. Returns the survivors. */
+const keyOf = ({ pid, startTicks }: ProcessRef): string => `${pid} ${startTicks}`;
+
+/**
+ * Kills what `find` gives until it gives nothing, and returns the survivors. It stops them all first: each death
+ * would free a process slot, so a daemon that keeps forking could be replaced as fast as it is killed.
+ */
 export async function killAll<T extends ProcessRef>(clock: Clock, find: () => T[]): Promise<T[]> {
-  const deadline = clock.monotonicMs() + limits.sweepMs;
-  for (;;) {
-    const found = find();
-    for (const target of found) signalProcess(target, "SIGKILL");
-    if (found.length === 0 || clock.monotonicMs() > deadline) return found;
+  const stopUntilMs = clock.monotonicMs() + limits.sweepStopMs;
+  const stopped = new Set<string>();
+  let progressAtMs = clock.monotonicMs();
+  let fewest = Number.POSITIVE_INFINITY;
+  let wereKilled = false;
+  for (let found = find(); found.length > 0; found = find()) {
+    const nowMs = clock.monotonicMs();
+    const running = nowMs < stopUntilMs ? found.filter((target) => !stopped.has(keyOf(target))) : [];
+    if (running.length > 0 || found.length < fewest) {
+      progressAtMs = nowMs;
+      fewest = found.length;
+    }
+    for (const target of running) {
+      stopped.add(keyOf(target));
+      signalProcess(target, "SIGSTOP");
+    }
+    if (running.length === 0) for (const target of found) signalProcess(target, "SIGKILL");
+    if (wereKilled && nowMs - progressAtMs > limits.sweepMs) return found;
+    wereKilled = running.length === 0;
     await sleep(clock, pollMs);
   }
+  return [];
 }

@@ -55,7 +55,7 @@ export function isActiveSince(session: Session, since: Timestamp | undefined): b
 /** Picks, from sessions as they now stand, those that a watcher must hear of, oldest first. */
 export function createNewsFilter(
   filter: SessionFilter | undefined,
-): (sessions: Session[], prunedIds?: string[]) => Session[] {
+): (sessions: Session[], prunedSessionIds?: string[]) => Session[] {
   const shown = new Map<string, string>();
   function isNews(session: Session): boolean {
     const { sessionId, state, attempt, node, task, openRequestIds } = session;
@@ -67,8 +67,8 @@ export function createNewsFilter(
     else shown.delete(sessionId);
     return before !== mark && (wanted || before !== undefined);
   }
-  return (sessions, prunedIds = []) => {
-    for (const sessionId of prunedIds) shown.delete(sessionId);
+  return (sessions, prunedSessionIds = []) => {
+    for (const sessionId of prunedSessionIds) shown.delete(sessionId);
     return sessions.filter(isNews).sort((a, b) => (ageKey(a) < ageKey(b) ? -1 : 1));
   };
 }

@@ -11,9 +11,13 @@ import { fromPlain } from "../base/plain/read.js";
 import { decodeText, readFileBytes } from "../base/text-file.js";
 import { checkFleet, fleetFiles } from "../fleet/settings.js";
 import { isVariableName } from "../launch/check-changeable.js";
+import { checkSandboxSettings } from "../launch/check-sandbox.js";
 import { modelKeyVariables } from "../launch/environment.js";
+import { checkResources } from "../launch/resources.js";
 import { checkAgent } from "./config-agent.js";
 import { anchorHook, checkHooks } from "./config-hook.js";
+import { anchorLaunchers, checkLaunchers } from "./config-launcher.js";
+import { checkOtel } from "./config-otel.js";
 import { systemSocketDir } from "./paths.js";
 
 const logLevels = ["error", "warn", "info", "debug"];
@@ -27,6 +31,9 @@ export async function readConfig(stateDir: string, path?: string): Promise<Confi
     const config = fromPlain(ConfigSchema, parse(text), { strict: true });
     check(config);
     anchor(config, resolve(file, ".."));
+    anchorLaunchers(config, resolve(file, ".."));
+    if (config.sandbox)
+      checkSandboxSettings(config.sandbox, (holds, key, problem) => need(holds, `sandbox.${key}`, problem));
     return config;
   } catch (error) {
     // The parser's own message goes on to quote the file.
@@ -72,7 +79,10 @@ function check(config: Config): void {
   }
   if (metrics) addressOf("metrics.listen", metrics.listen);
   if (fleet) checkFleet(fleet, need);
+  if (config.otel) checkOtel(config.otel, need);
   checkHooks(config, need);
+  checkResources(config.resources, (holds, key, problem) => need(holds, `resources.${key}`, problem));
+  checkLaunchers(config, need);
 }
 
 function checkPrices(model: string, { input, output, cacheRead, cacheWrite }: ModelPrices): void {
@@ -83,7 +93,11 @@ function checkPrices(model: string, { input, output, cacheRead, cacheWrite }: Mo
   need(areSound, table, "a price is 0 or more, in US dollars for a million tokens");
 }
 
-function anchor({ system, forward, tls, fleet, hooks }: Config, folder: string): void {
+function anchor({ system, forward, tls, fleet, hooks, sandbox, otel }: Config, folder: string): void {
+  if (otel) otel.headersFile &&= resolve(folder, otel.headersFile);
+  if (sandbox)
+    for (const key of ["allowRead", "allowWrite"] as const)
+      sandbox[key] = sandbox[key].map((path) => path && resolve(folder, path));
   for (const hook of hooks) anchorHook(hook, folder);
   if (system) system.socketDir = resolve(folder, system.socketDir || systemSocketDir);
   if (forward) forward.tokenFile = resolve(folder, forward.tokenFile);

@@ -1,4 +1,4 @@
-import { budget, counted, loginSpillover, no, partly, works } from "../profile/abilities.js";
+import { budget, counted, loginSpillover, no, partly, sandbox, works } from "../profile/abilities.js";
 import type { Abilities } from "../profile/profile.js";
 
 export const abilities: Abilities = {
@@ -35,4 +35,7 @@ export const abilities: Abilities = {
     login: works("On a session's first call the reset is known only to the minute."),
   },
   spillover: { apiKey: works(), login: loginSpillover("projects") },
+  sandbox: sandbox(
+    works("Only `.credentials.json` is inside, where its tools can read it. Anthropic's hosts are allowed."),
+  ),
 };

@@ -23,6 +23,12 @@ export const claude: Profile = {
   permission: "allow_once",
   key: { delivery: "proxy" },
   gateway: anthropicRoute,
+  // When its rename over the file fails, it writes in place.
+  login: {
+    files: [".credentials.json"],
+    mayRefresh: true,
+    hosts: ["api.anthropic.com", "platform.claude.com"],
+  },
   loginVariables: [
     "CLAUDE_CONFIG_DIR",
     "ANTHROPIC_BASE_URL",

@@ -4,7 +4,7 @@ import type { Setup, SetupContext } from "../profile/profile.js";
 /** An `ask` rule outranks every `allow` rule of the user or the project. */
 const askBeforeCommands = { settings: { permissions: { ask: ["Bash"] } } };
 
-export function setup({ home, baseUrl, asking, model, maxCostUsd }: SetupContext): Setup {
+export function setup({ home, baseUrl, asking, model, maxCostUsd, sandboxed }: SetupContext): Setup {
   const options = {
     ...(asking && askBeforeCommands),
     ...(maxCostUsd !== undefined && { maxBudgetUsd: maxCostUsd }),
@@ -15,8 +15,8 @@ export function setup({ home, baseUrl, asking, model, maxCostUsd }: SetupContext
       DISABLE_AUTOUPDATER: "1",
       // A suggestion is a billed model call that nobody would read.
       CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false",
-      // A private home has none of the user's opt-outs.
-      ...(isPrivate && { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" }),
+      // A home of the session's own has none of the user's opt-outs.
+      ...((isPrivate || sandboxed) && { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" }),
     },
     forcedEnv: {
       ...(home && { CLAUDE_CONFIG_DIR: home.path }),

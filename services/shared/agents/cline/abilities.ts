@@ -31,4 +31,10 @@ export const abilities: Abilities = {
     login: partly("It tells of a limit only after its retries, so the reset is some seconds late."),
   },
   spillover: { apiKey: works(), login: loginSpillover("data/sessions") },
+  sandbox: {
+    apiKey: partly(
+      "It asks data.cline.bot for feature flags, and has no switch for that. The refusal does no harm.",
+    ),
+    login: no("It stores each new token in a file that also names addresses. Use a key account."),
+  },
 };

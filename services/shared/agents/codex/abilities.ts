@@ -1,4 +1,4 @@
-import { budget, counted, loginSpillover, no, partly, works } from "../profile/abilities.js";
+import { budget, counted, loginSpillover, no, partly, sandbox, works } from "../profile/abilities.js";
 import type { Abilities } from "../profile/profile.js";
 
 export const abilities: Abilities = {
@@ -39,4 +39,7 @@ export const abilities: Abilities = {
     ),
   },
   spillover: { apiKey: works(), login: loginSpillover("sessions") },
+  sandbox: sandbox(
+    works("Only `auth.json` is inside, where its tools can read it. OpenAI's hosts are allowed."),
+  ),
 };

@@ -3,7 +3,7 @@ import { openaiRoute } from "../profile/model-services.js";
 import type { Profile } from "../profile/profile.js";
 import { abilities } from "./abilities.js";
 import { codexReader } from "./reader.js";
-import { setup } from "./setup.js";
+import { ownConfig, setup } from "./setup.js";
 
 export const codex: Profile = {
   name: "codex",
@@ -18,6 +18,12 @@ export const codex: Profile = {
   permission: "allow_once",
   key: { delivery: "proxy" },
   gateway: openaiRoute,
+  login: {
+    files: ["auth.json"],
+    mayRefresh: true,
+    hosts: ["chatgpt.com", "auth.openai.com", "api.openai.com"],
+    settings: () => ({ "config.toml": ownConfig }),
+  },
   loginVariables: ["CODEX_HOME", "OPENAI_BASE_URL", "OPENAI_ORGANIZATION", "OPENAI_PROJECT"],
   keyVariables: ["CODEX_API_KEY"],
   placeholders: [],

@@ -1,5 +1,6 @@
 import { at, isObject, numberAt, stringAt, type Unchecked } from "../../base/json.js";
 import { genericReader, rawText } from "../generic/reader.js";
+import { chunkText } from "../reading/content.js";
 import type {
   Complaint,
   Delegation,
@@ -95,7 +96,5 @@ function signs(update: Unchecked): Signs | undefined {
 function voice(chunk: Unchecked, turnFailed: boolean): Voice {
   if (stringAt(chunk, "messageId") !== undefined) return "model";
   if (turnFailed) return "error";
-  return /^(Warning: |Config warning: |\*?Context compacted)/.test(stringAt(chunk, "content", "text") ?? "")
-    ? "notice"
-    : "model";
+  return /^(Warning: |Config warning: |\*?Context compacted)/.test(chunkText(chunk)) ? "notice" : "model";
 }

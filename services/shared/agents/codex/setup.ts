@@ -1,9 +1,8 @@
 import { gatewaySignIn } from "../profile/adapters.js";
 import type { Setup, SetupContext } from "../profile/profile.js";
 
-/** A private home has none of the user's opt-outs, and a launch's own `authenticate` must store no key in it. */
-const privateConfig = `cli_auth_credentials_store = "ephemeral"
-check_for_update_on_startup = false
+/** A home of the session's own has none of the user's opt-outs. */
+export const ownConfig = `check_for_update_on_startup = false
 
 [analytics]
 enabled = false
@@ -19,6 +18,9 @@ plugins = false
 apps = false
 default_mode_request_user_input = true
 `;
+
+/** A launch's own `authenticate` must store no key. */
+const privateConfig = `cli_auth_credentials_store = "ephemeral"\n${ownConfig}`;
 
 export function setup({ home, baseUrl, model }: SetupContext): Setup {
   const isPrivate = home?.kind === "private";

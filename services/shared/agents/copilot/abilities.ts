@@ -1,4 +1,4 @@
-import { budget, counted, loginSpillover, no, partly, works } from "../profile/abilities.js";
+import { budget, counted, loginSpillover, no, partly, sandbox, works } from "../profile/abilities.js";
 import type { Abilities } from "../profile/profile.js";
 
 export const abilities: Abilities = {
@@ -32,4 +32,5 @@ export const abilities: Abilities = {
   budget,
   usage_limit: works(),
   spillover: { apiKey: works(), login: loginSpillover("session-state") },
+  sandbox: sandbox(no("Its token is in a keyring, or in a file of its settings. Use a key account.")),
 };

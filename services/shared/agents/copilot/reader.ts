@@ -1,5 +1,6 @@
 import { at, listAt, numberAt, stringAt, type Unchecked } from "../../base/json.js";
 import { genericReader } from "../generic/reader.js";
+import { chunkText } from "../reading/content.js";
 import type { KnownTool, Reader, Signs, ToolFacts, Voice } from "../reading/reader.js";
 
 export const copilotReader: Reader = { ...genericReader, tool, tokensAreRunningTotal: true, signs, voice };
@@ -32,18 +33,16 @@ function tool(frame: Unchecked, known: KnownTool): ToolFacts {
   };
 }
 
-const textOf = (chunk: Unchecked): string => stringAt(chunk, "content", "text") ?? "";
-
 /** A turn that failed ends like any other, after a chunk with the error. If more follows, it has not failed. */
 function signs(update: Unchecked): Signs | undefined {
   if (update.sessionUpdate === "tool_call") return { failed: false };
   if (update.sessionUpdate !== "agent_message_chunk") return undefined;
-  const text = textOf(update);
+  const text = chunkText(update);
   if (!noticeStart.test(text)) return { failed: false };
   if (!text.startsWith(errorPrefix)) return undefined;
   return { failed: true, complaint: { message: text.slice(errorPrefix.length) } };
 }
 
 function voice(chunk: Unchecked): Voice {
-  return noticeStart.test(textOf(chunk)) ? "notice" : "model";
+  return noticeStart.test(chunkText(chunk)) ? "notice" : "model";
 }

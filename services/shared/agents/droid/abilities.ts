@@ -1,4 +1,4 @@
-import { budget, counted, loginSpillover, no, partly, works } from "../profile/abilities.js";
+import { budget, counted, loginSpillover, no, partly, sandbox, works } from "../profile/abilities.js";
 import type { Abilities } from "../profile/profile.js";
 
 export const abilities: Abilities = {
@@ -30,4 +30,7 @@ export const abilities: Abilities = {
   budget,
   usage_limit: works(),
   spillover: { apiKey: works(), login: loginSpillover(".factory/sessions") },
+  sandbox: sandbox(
+    no("Its token is in a keyring, or in a file that it replaces at each refresh. Use a key account."),
+  ),
 };

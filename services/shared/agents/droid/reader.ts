@@ -1,5 +1,6 @@
 import { stringAt, type Unchecked } from "../../base/json.js";
 import { genericReader } from "../generic/reader.js";
+import { chunkText } from "../reading/content.js";
 import { patchChange } from "../reading/patch.js";
 import type { Complaint, KnownTool, Reader, ToolFacts, Voice } from "../reading/reader.js";
 
@@ -36,5 +37,5 @@ function complaint(error: unknown): Complaint {
 
 /** It gives a failed call's error as a message, whole in one chunk, ahead of the turn's own error. */
 function voice(chunk: Unchecked): Voice {
-  return /^Error: [45]\d\d\b/.test(stringAt(chunk, "content", "text") ?? "") ? "notice" : "model";
+  return /^Error: [45]\d\d\b/.test(chunkText(chunk)) ? "notice" : "model";
 }

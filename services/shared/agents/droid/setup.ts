@@ -12,10 +12,14 @@ function route(baseUrl: string, model: string): Setup {
   return { files: { ".factory/settings.json": JSON.stringify(settings) }, model: id };
 }
 
-export function setup({ home, baseUrl, model }: SetupContext): Setup {
+export function setup({ home, baseUrl, model, sandboxed }: SetupContext): Setup {
   const isPrivate = home?.kind === "private";
   return {
-    env: { FACTORY_DROID_AUTO_UPDATE_ENABLED: "false", ...(isPrivate && { FACTORY_OTEL_ENABLED: "false" }) },
+    env: {
+      FACTORY_DROID_AUTO_UPDATE_ENABLED: "false",
+      ...(isPrivate && { FACTORY_OTEL_ENABLED: "false" }),
+      ...(sandboxed && { FACTORY_AIRGAP_ENABLED: "true" }),
+    },
     forcedEnv: {
       ...(home && { FACTORY_HOME_OVERRIDE: home.path }),
       // It opens no session without some key of Factory's, even for a model of another service.

@@ -1,4 +1,4 @@
-import { budget, counted, loginSpillover, no, partly, works } from "../profile/abilities.js";
+import { budget, counted, loginSpillover, no, partly, sandbox, works } from "../profile/abilities.js";
 import type { Abilities } from "../profile/profile.js";
 
 export const abilities: Abilities = {
@@ -28,4 +28,9 @@ export const abilities: Abilities = {
   budget,
   usage_limit: works("The reset is read from a delay. A daily quota has none."),
   spillover: { apiKey: works(), login: loginSpillover(".gemini/tmp") },
+  sandbox: sandbox(
+    partly(
+      "Only `.gemini/oauth_creds.json` and `.gemini/.env` are inside, read-only, and Google's hosts are allowed. A refreshed token is not stored.",
+    ),
+  ),
 };

@@ -1,6 +1,7 @@
 import { geminiRoute, googleCloudVariables } from "../profile/model-services.js";
 import type { Profile } from "../profile/profile.js";
 import { abilities } from "./abilities.js";
+import { login } from "./login.js";
 import { geminiReader } from "./reader.js";
 import { setup } from "./setup.js";
 
@@ -18,6 +19,7 @@ export const gemini: Profile = {
   addDirFlag: "--include-directories",
   key: { delivery: "authenticate", methodId: "gemini-api-key", keyMeta: "api-key" },
   gateway: geminiRoute,
+  login,
   loginVariables: [
     "GEMINI_CLI_HOME",
     "GEMINI_MODEL",

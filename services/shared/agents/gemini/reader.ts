@@ -1,5 +1,6 @@
 import { at, stringAt, type Unchecked } from "../../base/json.js";
 import { genericReader } from "../generic/reader.js";
+import { chunkText } from "../reading/content.js";
 import type { KnownTool, Reader, Signs, Tokens, ToolFacts, Voice } from "../reading/reader.js";
 import {
   countAt,
@@ -79,5 +80,5 @@ function signs(update: Unchecked): Signs | undefined {
 }
 
 function voice(chunk: Unchecked): Voice {
-  return /^\[MODE_UPDATE\] \S+$/.test(stringAt(chunk, "content", "text") ?? "") ? "echo" : "model";
+  return /^\[MODE_UPDATE\] \S+$/.test(chunkText(chunk)) ? "echo" : "model";
 }

@@ -1,7 +1,7 @@
 import { geminiRoute } from "../profile/model-services.js";
 import type { Setup, SetupContext } from "../profile/profile.js";
 
-const privateSettings = {
+export const privateSettings = {
   general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
   privacy: { usageStatisticsEnabled: false },
   telemetry: { enabled: false },

@@ -1,4 +1,5 @@
 import { at, isObject } from "../../base/json.js";
+import { shellWord } from "../../wording/quoting.js";
 
 const commandKeys = ["command", "cmd"];
 const argumentKeys = ["args", "arguments", "argv"];
@@ -37,7 +38,5 @@ function ownCommands(input: unknown): (string | undefined)[] {
 function commandLine(command: unknown): string | undefined {
   if (typeof command === "string") return command;
   if (!Array.isArray(command) || !command.every((word) => typeof word === "string")) return undefined;
-  return command
-    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(" ");
+  return command.map(shellWord).join(" ");
 }

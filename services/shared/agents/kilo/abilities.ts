@@ -1,4 +1,4 @@
-import { budget, counted, no, partly, works } from "../profile/abilities.js";
+import { budget, counted, no, partly, sandbox, works } from "../profile/abilities.js";
 import type { Abilities } from "../profile/profile.js";
 
 export const abilities: Abilities = {
@@ -35,4 +35,9 @@ export const abilities: Abilities = {
   budget,
   usage_limit: { apiKey: works(), login: no("It waits for a distant reset in silence. Set a timeout.") },
   spillover: { apiKey: works(), login: no("Its conversations stay in the folder of one login.") },
+  sandbox: sandbox(
+    partly(
+      "Only `kilo/auth.json` is inside, read-only, and its maker's host is allowed. Allow the host of any other service with `--allow-host`. A token that runs out cannot be stored again, so renew it outside. It keeps a copy of the token in the session's database.",
+    ),
+  ),
 };

@@ -17,6 +17,8 @@ export const kilo: Profile = {
   key: { delivery: "proxy" },
   gateway: openaiRoute,
   needsModel: true,
+  // An entry of the type `wellknown` names an address, from which it takes settings and plugins.
+  login: { files: ["kilo/auth.json"], mayRefresh: false, hosts: ["api.kilo.ai"] },
   loginVariables: ["KILO_CONFIG", "KILO_CONFIG_DIR", "KILO_DB", "KILO_API_URL", "KILO_ORG_ID"],
   keyVariables: ["KILO_API_KEY"],
   placeholders: [placeholderKey],

@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { JsonObject } from "@bufbuild/protobuf";
+import { withoutPluginInstall } from "../opencode/setup.js";
 import { placeholderKey } from "../profile/model-services.js";
 import type { Setup, SetupContext, Variables } from "../profile/profile.js";
 
 /** What the gateway is called in Kilo's settings. */
 const provider = "jaah";
 
-/** A private home has none of the user's opt-outs. */
+/** A home of the session's own has none of the user's opt-outs. */
 const quiet = {
   KILO_TELEMETRY_LEVEL: "off",
   KILO_DISABLE_SESSION_INGEST: "1",
@@ -52,7 +53,7 @@ function route(baseURL: string, model: string): JsonObject & { model: string } {
 }
 
 export function setup(context: SetupContext): Setup {
-  const { home, baseUrl, model, asking } = context;
+  const { home, baseUrl, model, asking, sandboxed } = context;
   const isPrivate = home?.kind === "private";
   const routed = isPrivate && baseUrl && model ? route(baseUrl, model) : undefined;
   const permission = permissions(context);
@@ -64,9 +65,11 @@ export function setup(context: SetupContext): Setup {
       KILO_DISABLE_AUTOUPDATE: "1",
       // Kilo also serves HTTP on loopback, where any local user could otherwise drive it.
       KILO_SERVER_PASSWORD: randomUUID(),
-      ...(isPrivate && quiet),
+      ...((isPrivate || sandboxed) && quiet),
+      ...(sandboxed && { KILO_DISABLE_LSP_DOWNLOAD: "1" }),
       ...(!asking && rules),
     },
+    sandboxHomeFiles: withoutPluginInstall("kilo"),
     forcedEnv: {
       ...homeVariables(context),
       ...(asking && rules),

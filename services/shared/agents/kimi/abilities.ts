@@ -1,4 +1,4 @@
-import { budget, counted, no, partly, works } from "../profile/abilities.js";
+import { budget, counted, no, partly, sandbox, works } from "../profile/abilities.js";
 import type { Abilities } from "../profile/profile.js";
 
 export const abilities: Abilities = {
@@ -30,4 +30,7 @@ export const abilities: Abilities = {
   budget,
   usage_limit: { apiKey: works(), login: no("It waits for a distant reset in silence. Set a timeout.") },
   spillover: { apiKey: works(), login: no("It does not say that it has met a limit.") },
+  sandbox: sandbox(
+    no("It needs its settings to find its token, and replaces that file at each refresh. Use a key account."),
+  ),
 };

@@ -22,6 +22,8 @@ export const opencode: Profile = {
   defaultEffort: "default",
   key: { delivery: "proxy" },
   gateway: anthropicRoute,
+  // An entry of the type `wellknown` names an address, from which it takes settings and plugins.
+  login: { files: ["opencode/auth.json"], mayRefresh: false, hosts: ["opencode.ai"] },
   loginVariables: ["OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", ...awsVariables, ...googleCloudVariables],
   keyVariables: ["OPENCODE_API_KEY"],
   placeholders: [placeholderKey],

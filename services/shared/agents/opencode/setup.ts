@@ -27,13 +27,20 @@ function routeVariables({ home, baseUrl }: SetupContext): Variables {
   return { OPENCODE_CONFIG_CONTENT: JSON.stringify(config) };
 }
 
+/** It installs a package into the folder of its settings at each start. A variable would stop its tools' npm too. */
+export function withoutPluginInstall(name: string): Setup["sandboxHomeFiles"] {
+  return { [`.config/${name}/.npmrc`]: "offline=true\n" };
+}
+
 export function setup(context: SetupContext): Setup {
   return {
     env: {
       OPENCODE_DISABLE_AUTOUPDATE: "1",
       // OpenCode also serves HTTP on loopback, where any local user could otherwise drive it.
       OPENCODE_SERVER_PASSWORD: randomUUID(),
+      ...(context.sandboxed && { OPENCODE_DISABLE_MODELS_FETCH: "1", OPENCODE_DISABLE_LSP_DOWNLOAD: "1" }),
     },
+    sandboxHomeFiles: withoutPluginInstall("opencode"),
     forcedEnv: {
       ...homeVariables(context),
       ...routeVariables(context),

@@ -1,4 +1,4 @@
-import { budget, counted, no, partly, works } from "../profile/abilities.js";
+import { budget, counted, no, partly, sandbox, works } from "../profile/abilities.js";
 import type { Abilities } from "../profile/profile.js";
 
 export const abilities: Abilities = {
@@ -30,4 +30,9 @@ export const abilities: Abilities = {
   budget,
   usage_limit: { apiKey: works(), login: no("The turn fails, but it does not say why.") },
   spillover: { apiKey: works(), login: no("It does not say that it has met a limit.") },
+  sandbox: sandbox(
+    partly(
+      "Only `auth.json` and `models.json` are inside, read-only. Name the model, and allow its service with `--allow-host`. A token that runs out cannot be stored again, so renew it outside.",
+    ),
+  ),
 };

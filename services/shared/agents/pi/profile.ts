@@ -2,7 +2,7 @@ import { openaiRoute, placeholderKey } from "../profile/model-services.js";
 import type { Profile } from "../profile/profile.js";
 import { abilities } from "./abilities.js";
 import { piReader } from "./reader.js";
-import { setup } from "./setup.js";
+import { sandboxSettings, setup } from "./setup.js";
 
 export const pi: Profile = {
   name: "pi",
@@ -18,6 +18,13 @@ export const pi: Profile = {
   key: { delivery: "proxy" },
   gateway: openaiRoute,
   needsModel: true,
+  // Both hold keys, and a key may be a command. It has no service of its own.
+  login: {
+    files: ["auth.json", "models.json"],
+    mayRefresh: false,
+    hosts: [],
+    settings: () => ({ "settings.json": JSON.stringify(sandboxSettings) }),
+  },
   loginVariables: ["PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "PI_ACP_PI_COMMAND"],
   // It has no key variable of its own, and reads those of the models' services.
   keyVariables: [],

@@ -1,5 +1,6 @@
-import { stringAt, type Unchecked } from "../../base/json.js";
+import type { Unchecked } from "../../base/json.js";
 import { genericReader } from "../generic/reader.js";
+import { chunkText } from "../reading/content.js";
 import type { KnownTool, Reader, Signs, ToolFacts, Voice } from "../reading/reader.js";
 import { unansweredSigns } from "../reading/unanswered.js";
 
@@ -35,13 +36,11 @@ const gaveUp = { message: "pi gave up retrying a model call. It does not say wha
 /** A turn that failed ends like any other. A retry has succeeded only if the model then says or does something. */
 function signs(update: Unchecked): Signs | undefined {
   if (update.sessionUpdate === "agent_message_chunk" && voice(update) === "notice")
-    return retry.test(textOf(update)) ? { failed: true, complaint: gaveUp } : undefined;
+    return retry.test(chunkText(update)) ? { failed: true, complaint: gaveUp } : undefined;
   const found = unansweredSigns(update);
   return found?.unanswered === false ? { ...found, failed: false } : found;
 }
 
-const textOf = (chunk: Unchecked): string => stringAt(chunk, "content", "text") ?? "";
-
 function voice(chunk: Unchecked): Voice {
-  return notices.some((notice) => notice.test(textOf(chunk))) ? "notice" : "model";
+  return notices.some((notice) => notice.test(chunkText(chunk))) ? "notice" : "model";
 }

@@ -13,6 +13,9 @@ export const budget: Abilities[string] = {
   login: no("No call is held back. A budget rests on what the agent reports, mostly when a turn has ended."),
 };
 
+/** The row `sandbox`, for an agent that works there on a key. */
+export const sandbox = (login: Ability): Abilities[string] => ({ apiKey: works(), login });
+
 /** An agent keeps its conversations beside its login, so another login cannot reopen them by itself. */
 export const loginSpillover = (historyFolder: string): Ability =>
   partly(`Only between logins whose \`${historyFolder}\` folders are links to one folder.`);

@@ -36,6 +36,8 @@ export interface SetupContext {
   baseUrl?: string;
   /** The agent must ask before it runs a command. */
   asking: boolean;
+  /** The agent has none of the user's settings, and every call to its maker is refused and reported. */
+  sandboxed?: boolean;
   model?: string;
   /** What is left of a cost budget that no gateway enforces, for an agent that can keep to one itself. */
   maxCostUsd?: number;
@@ -53,12 +55,29 @@ export interface Setup {
   forcedEnv?: Variables;
   /** Files to write into a private home before each attempt, by relative path. */
   files?: Record<string, string>;
+  /** Files to write into a sandbox's own `HOME` before each attempt. The user's real one never gets them. */
+  sandboxHomeFiles?: Record<string, string>;
   /** An `authenticate` call without a key, for an agent that learns the gateway's address that way. */
   authenticate?: AuthenticateCall;
   /** The context's model is in the above, under this id of the agent's. */
   model?: string;
   /** Members of the `_meta` with which a session is opened, under the launch's own. */
   sessionMeta?: JsonObject;
+}
+
+/** What a `login` account brings into a sandbox. */
+export interface Login {
+  /** The files with its credentials, from the login's folder. Those that are there come inside, and one must be. */
+  files: string[];
+  /**
+   * The agent may write them, as it does when a token runs out. Not for a file that can also name a command, a plugin
+   * or an address. Each is a mount, so the agent must write it in place: a rename over it fails.
+   */
+  mayRefresh: boolean;
+  /** Its vendor's destinations, as `allow_host` takes them. Without `mayRefresh`, none at which a refresh spends the stored token. */
+  hosts: string[];
+  /** Files that stand in for the login's own settings, given which of `files` are there. */
+  settings?(present: string[]): Record<string, string>;
 }
 
 /** What the catalogue says of one capability. */
@@ -110,6 +129,8 @@ export interface Profile {
   gateway?: GatewayRoute;
   /** With an `api_key` account it has no model of its own to fall back on, so the launch must name one. */
   needsModel?: boolean;
+  /** Without it, a sandbox takes no `login` account. */
+  login?: Login;
   /** The caller's variables that choose its login and route. With no account they are passed on. None is a key. */
   loginVariables?: string[];
   /** Variables of its own through which the agent takes a key. Those of the models' services are in key-variables.ts. */

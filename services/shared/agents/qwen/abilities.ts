@@ -1,4 +1,4 @@
-import { budget, counted, no, partly, works } from "../profile/abilities.js";
+import { budget, counted, no, partly, sandbox, works } from "../profile/abilities.js";
 import type { Abilities } from "../profile/profile.js";
 
 export const abilities: Abilities = {
@@ -28,4 +28,5 @@ export const abilities: Abilities = {
   budget,
   usage_limit: { apiKey: works(), login: no("It waits for a distant reset in silence. Set `--stall`.") },
   spillover: { apiKey: works(), login: no("It never says that a login has met its limit.") },
+  sandbox: sandbox(no("Its key is in the file of its settings. Use a key account.")),
 };

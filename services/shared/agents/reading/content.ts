@@ -21,6 +21,11 @@ export function blocksText(blocks: unknown[]): string | undefined {
     .join("");
 }
 
+/** The text of a message's chunk. Empty if it has none. */
+export function chunkText(chunk: unknown): string {
+  return stringAt(chunk, "content", "text") ?? "";
+}
+
 /** The text in a tool call's `content`. */
 export function contentText(frame: unknown): string | undefined {
   return blocksText(listAt(frame, "content").map((entry) => at(entry, "content")));

@@ -9,6 +9,10 @@ test("every key is there, unset is null, a 64-bit count is a number and a durati
   expect(toPlain(LimitsSchema, limits)).toEqual({
     timeout: null,
     work_timeout: null,
+    memory: null,
+    cpus: null,
+    max_processes: null,
+    unlimited: [],
     idle: "1h30m250ms",
     question_timeout: null,
     max_tokens: 0,

@@ -91,7 +91,7 @@ function scalarWriter(type: ScalarType): Writer {
 function messageWriter(desc: DescMessage): Writer {
   switch (desc.typeName) {
     case "google.protobuf.Timestamp":
-      return (value) => new Date(clamp(timestampMs(value as Timestamp), timestampRangeMs)).toISOString();
+      return timestampWriter();
     case "google.protobuf.Duration":
       return (value) => formatDuration(clamp(durationMs(value as Duration), durationRangeMs));
     case "google.protobuf.Struct":
@@ -103,4 +103,14 @@ function messageWriter(desc: DescMessage): Writer {
     default:
       return (value) => toPlain(desc, value as MessageShape<DescMessage>);
   }
+}
+
+/** It keeps its latest text, since the events of a flood share their milliseconds. */
+function timestampWriter(): Writer {
+  let latest: { ms: number; text: string } | undefined;
+  return (value) => {
+    const ms = clamp(timestampMs(value as Timestamp), timestampRangeMs);
+    if (latest?.ms !== ms) latest = { ms, text: new Date(ms).toISOString() };
+    return latest.text;
+  };
 }
