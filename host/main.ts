@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { configureTextEncoding, getTextEncoding } from "@bufbuild/protobuf/wire";
 import { Code, ConnectError } from "@connectrpc/connect";
 import type { HostAttachResponse } from "../gen/jaah/runtime/v1/runtime_service_pb.js";
 import { systemClock as clock, sleep } from "../services/shared/base/clock.js";
@@ -9,11 +8,14 @@ import { requireLinux, version } from "../services/shared/base/installation.js";
 import { limits } from "../services/shared/base/limits.js";
 import { protocolLevel } from "../services/shared/base/protocol-level.js";
 import { inert } from "../services/shared/base/terminal-text.js";
+import { encodeTextWithBuffers } from "../services/shared/base/text-encoding.js";
 import { becomeSubreaper, setMarker, shieldProcess } from "../services/shared/linux/libc.js";
 import { runAttempt } from "./attempt/attempt.js";
+import { inGuest } from "./guest.js";
 import { type Registration, register } from "./link/register.js";
 import { linkToService, type ServiceLink } from "./link/service-link.js";
 import { openHostLog } from "./log.js";
+import { awaitSession } from "./spare.js";
 
 const usage = `Usage: jaah-acp-host --launch FILE [--socket PATH]
 
@@ -22,6 +24,7 @@ Runs one attempt of one agent. SIGHUP, SIGINT and SIGTERM close it.
   --launch FILE  a launch.json, which the host registers with the service
   --socket PATH  the service's runtime.sock, if it is not in the usual place
   --attach ID    in place of --launch, for a session that is registered already
+  --spare        in place of --attach, for the service, which names the session on stdin
 
 Exit codes: 0 the attempt was run and reported, 1 no service took it, 2 bad usage or a refused launch.
 `;
@@ -58,22 +61,28 @@ async function main(): Promise<void> {
   const text = { type: "string" } as const;
   const flag = { type: "boolean" } as const;
   const { values } = parseArgs({
-    options: { launch: text, attach: text, socket: text, help: flag, version: flag },
+    options: { launch: text, attach: text, socket: text, spare: flag, help: flag, version: flag },
   });
   if (values.help || values.version) {
     process.stdout.write(values.help ? usage : `${version}\n`);
     return;
   }
   shieldProcess();
+  const socket = values.socket && resolve(values.socket);
+  let attachTo = values.attach;
+  if (values.spare) {
+    if (!socket || values.attach || values.launch)
+      throw new UsageError("give --socket PATH with --spare, and nothing else; see --help");
+    attachTo = await awaitSession(socket);
+    if (attachTo === undefined) return;
+  }
   const signalled = new AbortController();
   for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"]) process.on(signal, () => signalled.abort(signal));
 
-  const socket = values.socket && resolve(values.socket);
   let registration: Registration;
   if (values.launch !== undefined) registration = await register(clock, values.launch, socket);
-  else if (values.attach && socket)
-    registration = { sessionId: values.attach, runtimeSocket: socket, awaited: false };
-  else throw new UsageError("give --launch FILE; see --help");
+  else if (attachTo && socket) registration = { sessionId: attachTo, runtimeSocket: socket, awaited: false };
+  else throw new UsageError(`give ${attachTo ? "--socket PATH with --attach" : "--launch FILE"}; see --help`);
   const { sessionId, runtimeSocket, awaited } = registration;
   if (awaited) say(`waiting for an operator to call StartSession with host_pid ${process.pid}`);
   else if (values.launch)
@@ -87,7 +96,8 @@ async function main(): Promise<void> {
     readable: values.launch !== undefined,
   });
   const link = linkToService({ clock, log, socketPath: runtimeSocket, sessionId });
-  const attachment = await attach(link, awaited, signalled.signal);
+  const given = await attach(link, awaited, signalled.signal);
+  const attachment = given.isGuest ? inGuest(given) : given;
   setMarker(attachment.marker);
   await runAttempt({ clock, log, link, attachment, signalled: signalled.signal });
 }
@@ -101,8 +111,7 @@ function isUsersFault(error: unknown): boolean {
 }
 
 requireLinux("jaah-acp-host");
-// TextEncoder makes a buffer of its own for every string, which is most of the cost of encoding an event.
-configureTextEncoding({ ...getTextEncoding(), encodeUtf8: (text) => Buffer.from(text) });
+encodeTextWithBuffers();
 // A terminal that has gone must not take the host with it.
 process.stderr.on("error", () => {});
 // A crash's message could quote what the agent said, the key included. Its place in the code cannot.

@@ -97,7 +97,7 @@ export function connectToAgent(options: ConnectionOptions): AgentConnection {
       });
       replaying = false;
       return {
-        ...sessionOn(peer, reader(), opened),
+        ...sessionOn(peer, reader(), opened, plan.trace),
         controls: controls.current,
         async setOption(id: string, value: string): Promise<void> {
           await controls.set(settableOption(plan, controls, id, value), value);

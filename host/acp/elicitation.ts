@@ -16,6 +16,12 @@ const valueTypes = new Map<unknown, ValueType>([
   ["integer", ValueType.INTEGER],
 ]);
 
+interface Option {
+  value?: string;
+  label?: string;
+  description?: string;
+}
+
 export interface Form {
   message: string;
   questions: Question[];
@@ -69,18 +75,19 @@ function questionsOf(schema: unknown): Question[] {
       const bound = numberAt(property, key);
       return bound === undefined ? undefined : Math.min(2 ** 32 - 1, Math.max(0, Math.trunc(bound)));
     };
+    const options = optionsOf(choicesOf(property));
     return create(QuestionSchema, {
       id,
       header: title,
       question: [description, title].find((text) => text?.trim()) ?? id,
-      options: optionsOf(choicesOf(property)),
+      options,
       multiSelect,
       valueType: valueTypes.get(at(property, "type")) ?? ValueType.STRING,
       required: required.has(id),
       default: [at(property, "default")]
         .flat()
         .filter((value) => value !== undefined && typeof value !== "object")
-        .map(String),
+        .map((value) => (value === "" ? (emptyChoiceOf(options) ?? "") : String(value))),
       minimum: numberAt(property, "minimum"),
       maximum: numberAt(property, "maximum"),
       minLength: count("minLength"),
@@ -93,23 +100,38 @@ function questionsOf(schema: unknown): Question[] {
   });
 }
 
-function optionsOf(schema: unknown): { value?: string; label?: string; description?: string }[] {
+function optionsOf(schema: unknown): Option[] {
   const plain = listAt(schema, "enum").flatMap((value) =>
     typeof value === "object" ? [] : { value: String(value) },
   );
-  const titled = [...listAt(schema, "oneOf"), ...listAt(schema, "anyOf")].map((option) => ({
-    value: stringAt(option, "const"),
-    label: stringAt(option, "title"),
-    description: stringAt(option, "description"),
-  }));
-  return [...plain, ...titled];
+  const titled = [...listAt(schema, "oneOf"), ...listAt(schema, "anyOf")].map((option) => {
+    const [value, label] = [at(option, "const"), stringAt(option, "title")];
+    return {
+      value: value === undefined || typeof value === "object" ? label : String(value),
+      label,
+      description: stringAt(option, "description"),
+    };
+  });
+  const options: Option[] = [...plain, ...titled];
+  // The label of an empty value stands for it, and so must be no other option's value.
+  const values = new Set(options.map(({ value }) => value));
+  for (const option of options)
+    while (option.value === "" && option.label && values.has(option.label)) option.label += " (empty)";
+  return options;
+}
+
+/** In a request, an option with no value has its label for one. This is that label. */
+function emptyChoiceOf(options: Option[]): string | undefined {
+  return options.find(({ value, label }) => value === "" && label)?.label;
 }
 
 /** The answers in the schema's own types. */
 function contentOf(questions: Question[], answers: Record<string, Answer>): Record<string, unknown> {
-  const entries = questions.flatMap(({ id, multiSelect, valueType }): [string, unknown][] => {
-    const values = Object.hasOwn(answers, id) ? answers[id]?.values : undefined;
-    if (values === undefined) return [];
+  const entries = questions.flatMap(({ id, options, multiSelect, valueType }): [string, unknown][] => {
+    const given = Object.hasOwn(answers, id) ? answers[id]?.values : undefined;
+    if (given === undefined) return [];
+    const emptyChoice = emptyChoiceOf(options);
+    const values = given.map((value) => (value === emptyChoice ? "" : value));
     if (multiSelect) return [[id, values]];
     if (valueType === ValueType.BOOLEAN) return [[id, values[0] === "true"]];
     return [[id, valueType === ValueType.STRING ? values[0] : Number(values[0])]];

@@ -11,6 +11,7 @@ import { chooseMode, type Mode, modeAfterOptions } from "./session-mode.js";
 import { applySettings } from "./session-settings.js";
 import { openSignedIn, parseSignInMethods, type SignInMethod } from "./sign-in.js";
 import { type Step, StepFailure } from "./step.js";
+import { traceMeta } from "./trace-meta.js";
 
 const protocolVersion = 1;
 
@@ -69,7 +70,8 @@ export async function shakeHands(options: HandshakeOptions): Promise<OpenedSessi
   options.onOpened(sessionRef);
 
   controls.open(sessionRef, opened);
-  if (plan.profile.mcpTools === "late") await awaitServers(options, { ...params, sessionId: sessionRef });
+  if (plan.profile.mcpTools === "late")
+    await awaitServers(options, advertised, { ...params, sessionId: sessionRef });
   const modeOptions = { plan, step, controls, sessionId: sessionRef, opened };
   const mode = await chooseMode(modeOptions);
   await applySettings(plan, controls);
@@ -80,8 +82,13 @@ export async function shakeHands(options: HandshakeOptions): Promise<OpenedSessi
  * An agent that loads MCP servers in the background drops them if any of its settings changes meanwhile, as they do
  * by themselves while it starts. It keeps them once a resume has named them again.
  */
-async function awaitServers({ step, control, isOver }: HandshakeOptions, params: Unchecked): Promise<void> {
+async function awaitServers(
+  { step, control, isOver }: HandshakeOptions,
+  advertised: Advertised,
+  params: Unchecked,
+): Promise<void> {
   await control.awaitListing(isOver);
+  if (!advertised.resume) return;
   await step("session/resume", params);
   await control.awaitListing(isOver);
 }
@@ -145,13 +152,14 @@ function opening(
   if (unsupported) throw new StepFailure(method, `this agent takes no MCP server over ${unsupported.type}`);
 
   const charter = advertised.systemPrompt && launch.charter.trim() !== "";
+  const trace = traceMeta(plan.trace);
   const params = {
     sessionId: reopen,
     cwd: launch.worktree,
     mcpServers: [...plan.mcpServers.map(toAcpServer), control],
     additionalDirectories: roots.length > 0 ? roots : undefined,
     systemPrompt: charter ? { mode: "append", content: [{ type: "text", text: launch.charter }] } : undefined,
-    _meta: sessionMeta,
+    _meta: trace ? { ...trace, ...sessionMeta } : sessionMeta,
   };
   return { method, params };
 }

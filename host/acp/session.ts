@@ -1,16 +1,19 @@
 import type { ContentBlock as AcpBlock } from "@agentclientprotocol/sdk";
 import type { ContentBlock } from "../../gen/jaah/runtime/v1/intent_pb.js";
+import type { AttemptTrace } from "../../gen/jaah/runtime/v1/runtime_service_pb.js";
 import type { Reader } from "../../services/shared/agents/reading/reader.js";
 import { stringAt } from "../../services/shared/base/json.js";
 import type { Controls, TurnResult } from "../events/facts.js";
 import type { OpenedSession } from "./handshake.js";
 import { ask, type Peer } from "./peer.js";
 import { sinceLastTurn } from "./running-total.js";
+import { traceMeta } from "./trace-meta.js";
 import { parseTurnResult } from "./turn-result.js";
 
 /** What the host can say in an open session. Replies come by callback, in their order among the updates. */
 export interface AgentSession extends OpenedSession {
-  prompt(content: ContentBlock[], onEnd: (result: TurnResult) => void): void;
+  /** `turn` counts the attempt's turns from 1, those that were never sent included. */
+  prompt(content: ContentBlock[], onEnd: (result: TurnResult) => void, turn: number): void;
   /** Offers a message to the running turn. */
   steer(content: ContentBlock[], onReply: (delivered: boolean) => void): void;
   controls(): Controls;
@@ -24,6 +27,7 @@ export function sessionOn(
   peer: Peer,
   reader: Reader,
   opened: OpenedSession,
+  trace?: AttemptTrace,
 ): Omit<AgentSession, "controls" | "setOption"> {
   const { sessionRef: sessionId, advertised } = opened;
   const blocksOf = (content: ContentBlock[]): AcpBlock[] =>
@@ -32,10 +36,9 @@ export function sessionOn(
 
   return {
     ...opened,
-    prompt(content, onEnd): void {
-      peer.call("session/prompt", { sessionId, prompt: blocksOf(content) }, (reply) =>
-        onEnd(ofTurn(parseTurnResult(reader, reply))),
-      );
+    prompt(content, onEnd, turn): void {
+      const params = { sessionId, prompt: blocksOf(content), _meta: traceMeta(trace, turn) };
+      peer.call("session/prompt", params, (reply) => onEnd(ofTurn(parseTurnResult(reader, reply))));
     },
     steer(content, onReply): void {
       // Without `promptRequired`, an agent whose turn has just ended would start one that has no reply.

@@ -9,7 +9,7 @@ export interface StepDetail {
   complaint?: Complaint;
   /** That error's JSON-RPC code. */
   code?: number;
-  reason?: "handshake_timeout" | "agent_exit" | "setting_refused";
+  reason?: "handshake_timeout" | "agent_exit" | "setting_refused" | "sandbox_failed";
   /** The step was about the account's key. */
   signingIn?: boolean;
 }

@@ -15,12 +15,14 @@ import type { AgentProcess, Exit } from "../process/agent-process.js";
 import type { BackgroundCommands } from "../process/background-commands.js";
 import type { KeyScan } from "../process/key-scan.js";
 import { climbKillLadder } from "../process/kill-ladder.js";
+import type { Place } from "../process/place.js";
 import type { Backpressure } from "./backpressure.js";
 import { type Conversation, type ConversationOptions, converse } from "./conversation.js";
 import type { AttemptDriver } from "./driver.js";
 import { holdEarlyFrames } from "./early-frames.js";
 import { ignoredServerNotes } from "./ignored-servers.js";
 import type { RefusedRequests } from "./refused-requests.js";
+import type { ResourceWatch } from "./resource-watch.js";
 import { controlsPublisher, sessionStartOf } from "./session-events.js";
 
 export interface AgentRunOptions
@@ -29,6 +31,7 @@ export interface AgentRunOptions
   clock: Clock;
   plan: AgentPlan;
   agent: AgentProcess;
+  place: Place;
   driver: AttemptDriver;
   normaliser: Normaliser;
   outbox: Pick<Outbox, "flushed">;
@@ -38,6 +41,7 @@ export interface AgentRunOptions
   requestHandlers: RequestHandlers;
   refused: Pick<RefusedRequests, "add">;
   background: Pick<BackgroundCommands, "markStart" | "look">;
+  resources: ResourceWatch;
   accountSlug?: string;
   onLaunchFailure(error: unknown): void;
 }
@@ -113,13 +117,20 @@ export async function runAgent(options: AgentRunOptions): Promise<AgentEnd> {
     if (!session.advertised.images && plan.launch.attachments.some(({ block }) => block.case === "image"))
       throw new StepFailure("attach", "this agent has not said that it takes images");
     normaliser.record(
-      sessionStartOf({ plan, session, keyInEnv: keyScan.first(), accountSlug: options.accountSlug }),
+      sessionStartOf({
+        plan,
+        session,
+        keyInEnv: keyScan.first(),
+        accountSlug: options.accountSlug,
+        sandbox: options.place.sandbox(),
+      }),
     );
     for (const note of ignoredServerNotes(plan.launch, plan.profile)) normaliser.warn("mcp_ignored", note);
     publishControls();
     early.release();
     conversation = converse({ ...options, session, launch: plan.launch, feed });
-    background.markStart();
+    background.markStart(agent.reaperPid);
+    options.resources.markAgent();
     void driver.begin(conversation, session.advertised.steer);
   }
 
@@ -138,6 +149,7 @@ export async function runAgent(options: AgentRunOptions): Promise<AgentEnd> {
       background.look();
       await session?.close();
     };
+    options.resources.look();
     await climbKillLadder({ clock, agent, cancelTurn, closeSession });
     return {};
   }

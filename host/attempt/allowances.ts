@@ -1,4 +1,10 @@
 import { Decision, RequestOrigin, type StoredRequest } from "../../gen/jaah/runtime/v1/request_pb.js";
+import { authorityOf } from "../../services/shared/sandbox/destination.js";
+import {
+  askedDestination,
+  type HostAnswer,
+  hostAnswerOf,
+} from "../../services/shared/sandbox/host-question.js";
 import type { AskedCall } from "../events/asked-call.js";
 
 /** Calls that a person allowed after the attempt that asked had given up its slot. Each holds once. */
@@ -6,6 +12,8 @@ export interface Allowances {
   note(answered: StoredRequest): void;
   /** Uses up the allowance for this very call, if there is one. */
   take(call: AskedCall): boolean;
+  /** The same for what a person said about a sandbox's destination. */
+  takeHostAnswer(authority: string): HostAnswer | undefined;
 }
 
 export function isAllowed({ decision, answers }: Pick<StoredRequest, "decision" | "answers">): boolean {
@@ -22,8 +30,16 @@ function identityOf(command: string, details: string): string {
 
 export function createAllowances(): Allowances {
   const allowed: string[] = [];
+  const hostAnswers = new Map<string, HostAnswer>();
   return {
+    takeHostAnswer(authority: string): HostAnswer | undefined {
+      const answer = hostAnswers.get(authority);
+      hostAnswers.delete(authority);
+      return answer;
+    },
     note(answered: StoredRequest): void {
+      const destination = askedDestination(answered);
+      if (destination) hostAnswers.set(authorityOf(destination), hostAnswerOf(answered));
       const command = answered.toolCall?.command;
       if (answered.origin === RequestOrigin.PERMISSION && isAllowed(answered) && command)
         allowed.push(identityOf(command, answered.message ?? ""));

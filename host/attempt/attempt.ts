@@ -7,6 +7,7 @@ import { profileFor } from "../../services/shared/agents/registry.js";
 import type { Clock } from "../../services/shared/base/clock.js";
 import { createRedactor } from "../../services/shared/base/redaction.js";
 import { secretsIn } from "../../services/shared/launch/passed-secrets.js";
+import { ownAttemptCgroup } from "../../services/shared/linux/cgroup-attempt.js";
 import { countCallsInFlight } from "../link/calls-in-flight.js";
 import { createHeldRequests } from "../link/held-requests.js";
 import { deliverReport } from "../link/report.js";
@@ -15,6 +16,8 @@ import { createControl } from "../mcp/control.js";
 import { runEnvironment } from "../process/agent-plan.js";
 import { watchBackgroundCommands } from "../process/background-commands.js";
 import { createKeyScan } from "../process/key-scan.js";
+import { onMachine } from "../process/place.js";
+import { hasLiveDescendants } from "../process/reaper.js";
 import { createAllowances } from "./allowances.js";
 import { createBackpressure } from "./backpressure.js";
 import { createBudget } from "./budget.js";
@@ -26,6 +29,7 @@ import { ignoredServerNotes } from "./ignored-servers.js";
 import { launchAgent } from "./launch-agent.js";
 import { watchModelCalls } from "./model-calls.js";
 import { trackRefusedRequests } from "./refused-requests.js";
+import { watchResources } from "./resource-watch.js";
 import type { AttemptEnding } from "./state-types.js";
 import { taskCompleterFor, unlistedToolsNotes } from "./task-tools.js";
 
@@ -90,10 +94,39 @@ export async function runAttempt({ clock, log, link, attachment, signalled }: At
     attempt,
     onCount: (count) => driver.feed({ is: "held", count }),
   });
+  const allowances = createAllowances();
+  const cgroup = ownAttemptCgroup(link.sessionId, attempt);
+  const resources = watchResources({
+    clock,
+    cgroup,
+    given: launch.limits,
+    warn: normaliser.warnOfResources,
+    waitsFor(): "person" | "model" | undefined {
+      const stage = driver.stage().is;
+      if (stage === "waiting") return "person";
+      return stage === "turn" && !normaliser.hasOpenItems() ? "model" : undefined;
+    },
+  });
+  const sandboxOptions = {
+    clock,
+    cgroup,
+    launch,
+    attachment,
+    profile,
+    normaliser,
+    held,
+    takeLateAnswer: allowances.takeHostAnswer,
+    runtimeSocket: link.socketPath,
+  };
+  const place = launch.sandbox
+    ? (await import("../sandbox/sandbox.js")).createSandbox(sandboxOptions)
+    : onMachine(cgroup);
   const control = createControl({
     clock,
     runtimeSocket: link.socketPath,
     workDir: attachment.workDir,
+    loopback: place.loopbackOf("control"),
+    isSandboxed: launch.sandbox,
     attempt,
     callVerb: link.callAgentVerb,
     hasResultSchema: launch.resultSchema !== undefined,
@@ -102,14 +135,14 @@ export async function runAttempt({ clock, log, link, attachment, signalled }: At
     clock,
     normaliser,
     budget,
+    isTraced: attachment.trace?.exported,
     isWorking: () => driver.isWorking(),
     isOver: () => driver.isOver(),
     onProgress: () => driver.onActivity(),
     onLimit: () => stop(Cause.USAGE_LIMIT),
   });
   const env = runEnvironment(attachment, launch);
-  const checks = createChecks({ clock, launch, env, redactor, normaliser, backpressure });
-  const allowances = createAllowances();
+  const checks = createChecks({ clock, launch, place, env, redactor, normaliser, backpressure });
   const reopening = attachment.reopenSessionRef !== undefined;
   const driver: AttemptDriver = driveAttempt({
     clock,
@@ -124,6 +157,7 @@ export async function runAttempt({ clock, log, link, attachment, signalled }: At
     modelCalls,
     checks,
     allowances,
+    onStir: resources.wake,
     earlierWorkMs: Number(spent?.workMs ?? 0),
     completeTask: taskCompleterFor(profile, link, hasWorked),
   });
@@ -141,6 +175,7 @@ export async function runAttempt({ clock, log, link, attachment, signalled }: At
     profile,
     redactor,
     keyFinder,
+    place,
     checks,
     driver,
     normaliser,
@@ -155,12 +190,15 @@ export async function runAttempt({ clock, log, link, attachment, signalled }: At
     budget,
     refused,
     background,
+    resources,
   });
   await checks.sweep();
   await driver.checkWithoutAgent();
   await checks.sweep();
 
+  const { usage, notes: resourceNotes } = resources.finish();
   control.close();
+  const sandboxNotes = place.close();
   held.cancelAll();
   // What the cancelled calls record must come before the report.
   await new Promise((resolve) => setImmediate(resolve));
@@ -171,17 +209,21 @@ export async function runAttempt({ clock, log, link, attachment, signalled }: At
     ending: { cause, message: launchError ?? message },
     agentEnd,
     skipped,
+    resources: usage,
+    hasSurvivors: hasLiveDescendants(),
     workedMs: driver.workedMs(),
     acks: driver.finish(),
   };
   const notes = [
+    ...resourceNotes,
     ...background.notes(),
+    ...sandboxNotes,
     ...refused.notes(cause),
     ...budget.notes(),
     ...ignoredServerNotes(launch, profile),
     ...unlistedToolsNotes(launch, profile, control, cause),
   ];
-  await deliverReport({ clock, link, outbox, attachment }, () =>
+  await deliverReport({ clock, link, outbox, attachment, signalled }, () =>
     exitReportOf({ ...result, losses: [...notes, ...losses()] }, attachment.protocolLevel),
   );
 }

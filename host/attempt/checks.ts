@@ -1,4 +1,5 @@
 // Runs the launch's `setup` and `verify`. The agent has no part in it.
+
 import { durationMs } from "@bufbuild/protobuf/wkt";
 import { CheckPhase } from "../../gen/jaah/runtime/v1/event_pb.js";
 import type { Launch } from "../../gen/jaah/runtime/v1/launch_pb.js";
@@ -10,6 +11,7 @@ import type { Redactor } from "../../services/shared/base/redaction.js";
 import type { Environment } from "../../services/shared/launch/environment.js";
 import type { Normaliser } from "../events/normaliser.js";
 import type { Exit } from "../process/agent-process.js";
+import type { Place } from "../process/place.js";
 import { sweepDescendants } from "../process/reaper.js";
 import { spawnShell } from "../process/shell-command.js";
 import type { Backpressure } from "./backpressure.js";
@@ -18,6 +20,7 @@ import type { CheckFailure, ChecksResult } from "./state-types.js";
 export interface ChecksOptions {
   clock: Clock;
   launch: Launch;
+  place: Place;
   env: Environment;
   redactor: Redactor;
   normaliser: Pick<Normaliser, "checkStarted">;
@@ -35,6 +38,7 @@ export interface Checks {
 export function createChecks({
   clock,
   launch,
+  place,
   env,
   redactor,
   normaliser,
@@ -55,7 +59,7 @@ export function createChecks({
     signal: AbortSignal,
     onOutput: (text: string) => void,
   ): Promise<{ exitCode?: number; problem?: string }> {
-    const shell = await spawnShell({ clock, command, cwd: launch.worktree, env, onOutput });
+    const shell = await spawnShell({ clock, place, command, cwd: launch.worktree, env, onOutput });
     let stoppedBecause: string | undefined;
     function stop(because: string): void {
       stoppedBecause ??= because;

@@ -60,6 +60,7 @@ export function converse(options: ConversationOptions): Conversation {
   let charter: ContentBlock[] = needsCharter ? [textBlock(launch.charter)] : [];
   let unsent: ContentBlock[] = [];
   let unsentIntentIds: string[] = [];
+  let turnCount = 0;
   let turn: Turn | undefined;
 
   function startTurn(): Turn {
@@ -80,6 +81,7 @@ export function converse(options: ConversationOptions): Conversation {
       feed({ is: "turnEnded", completed, openItems: normaliser.hasOpenItems() });
     }
     modelCalls.startTurn();
+    turnCount++;
     return { ended, end, sent: false, cancelled: false };
   }
 
@@ -91,7 +93,7 @@ export function converse(options: ConversationOptions): Conversation {
     unsent = [];
     unsentIntentIds = [];
     started.sent = true;
-    session.prompt(content, started.end);
+    session.prompt(content, started.end, turnCount);
     if (started.offer) inject(started.offer);
   }
 

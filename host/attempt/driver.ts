@@ -12,7 +12,12 @@ import { textBlock } from "./prompts.js";
 import { step } from "./state-machine.js";
 import { type Input, initialState, isOver, isWorking, type Message, type Stage } from "./state-types.js";
 
-export type DriverOptions = EffectOptions & DeadlineOptions & { reopening: boolean };
+export type DriverOptions = EffectOptions &
+  DeadlineOptions & {
+    reopening: boolean;
+    /** Hears of each new stage, and of each sign of life from the agent. */
+    onStir?(): void;
+  };
 
 /** The attempt's state machine at work: it is fed what happens, and carries out what the machine decides. */
 export interface AttemptDriver {
@@ -69,6 +74,7 @@ export function driveAttempt(options: DriverOptions): AttemptDriver {
     try {
       for (const next of inputs) {
         const result = step(state, next);
+        if (result.state.stage.is !== state.stage.is) options.onStir?.();
         state = result.state;
         deadlines.follow(state);
         for (const effect of result.effects) void effects.carryOut(effect);
@@ -84,7 +90,10 @@ export function driveAttempt(options: DriverOptions): AttemptDriver {
     isWorking: () => isWorking(state),
     isCancelled: () => isOver(state) || (state.stage.is === "turn" && state.stage.cancelled),
     feed,
-    onActivity: deadlines.onActivity,
+    onActivity(): void {
+      deadlines.onActivity();
+      options.onStir?.();
+    },
     async begin(conversation: Conversation, canInject: boolean): Promise<void> {
       await intents.opened;
       await effects.begin(conversation);

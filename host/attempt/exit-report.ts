@@ -1,5 +1,5 @@
 import { create } from "@bufbuild/protobuf";
-import { Cause } from "../../gen/jaah/runtime/v1/event_pb.js";
+import { Cause, type ResourceUsage } from "../../gen/jaah/runtime/v1/event_pb.js";
 import type { IntentAck } from "../../gen/jaah/runtime/v1/intent_pb.js";
 import { type ExitReport, ExitReportSchema } from "../../gen/jaah/runtime/v1/runtime_service_pb.js";
 import { limits } from "../../services/shared/base/limits.js";
@@ -13,6 +13,8 @@ export interface AttemptResult {
   acks: IntentAck[];
   skipped: number;
   workedMs: number;
+  resources?: ResourceUsage;
+  hasSurvivors?: boolean;
   /** What could not be stored. */
   losses: string[];
 }
@@ -36,6 +38,8 @@ export function exitReportOf(result: AttemptResult, protocolLevel: number): Exit
     message: sentences.join("; ") || undefined,
     notes: takesNotes ? notes : [],
     acks,
+    resources: result.resources,
+    hasSurvivors: result.hasSurvivors,
     workMs: BigInt(Math.round(result.workedMs)),
     skippedUpdates: Math.min(skipped, largestUint32),
   });

@@ -41,7 +41,7 @@ export interface LaunchResult {
 /** Runs the set-up, fetches the key, and runs the agent behind its gateway. It resolves when both have gone. */
 export async function launchAgent(options: LaunchOptions): Promise<LaunchResult> {
   const { clock, link, attachment, launch, profile, redactor, keyFinder } = options;
-  const { checks, driver, normaliser, modelCalls } = options;
+  const { checks, driver, normaliser, modelCalls, place } = options;
   const { account } = attachment;
   const { sessionId } = link;
   const accountSlug = account?.slug;
@@ -78,13 +78,16 @@ export async function launchAgent(options: LaunchOptions): Promise<LaunchResult>
 
   async function startGateway(route: GatewayRoute, key: string): Promise<string> {
     const { startGateway: start } = await import("../gateway/gateway.js");
-    gateway = await start({ ...route, clock, key, env: attachment.callerEnv, watcher: modelCalls });
+    const loopback = place.loopbackOf("gateway");
+    gateway = await start({ ...route, clock, key, env: attachment.callerEnv, watcher: modelCalls, loopback });
     return gateway.url;
   }
 
   async function setUpAndRun(): Promise<AgentEnd | undefined> {
     const problem = levelProblem(attachment);
     if (problem !== undefined) throw new StepFailure("HostAttach", problem);
+    options.resources.begin();
+    await place.prepare();
     const setUp = await checks.setUp(driver.closing);
     if (setUp.is === "failed")
       stop(Cause.SETUP_FAILED, `the set-up failed: ${failureSentence(setUp.failure)}`);
@@ -94,7 +97,7 @@ export async function launchAgent(options: LaunchOptions): Promise<LaunchResult>
     if (driver.closing.aborted) return undefined;
     const { isOver, isCancelled } = driver;
     const requestHandlers = serveAgentCalls({ ...options, plan, isOver, isCancelled });
-    const agent = await spawnAgent(plan, clock, redactor);
+    const agent = await spawnAgent(plan, { clock, redactor, place });
     return runAgent({ ...options, plan, agent, requestHandlers, accountSlug, tap, onLaunchFailure });
   }
 

@@ -92,7 +92,7 @@ test.each(["before", "after"])("it does not if a slow call began %s it", async (
 test("a reply that names no model counts under the one that was asked for", async () => {
   const { call, normaliser, budget } = watched();
   await call(true, { usage: { tokens: { input: 3 }, count: "cut" } });
-  expect(normaliser.modelCall).toHaveBeenCalledWith({ input: 3, model: "asked" }, "cut");
+  expect(normaliser.modelCall).toHaveBeenCalledWith({ input: 3, model: "asked" }, "cut", expect.any(Object));
   expect(budget.onUncountedCall).not.toHaveBeenCalled();
 });
 

@@ -7,8 +7,13 @@ import { trackWorkCalls } from "./work-calls.js";
 
 export interface ModelCallsOptions {
   clock: Clock;
-  normaliser: Pick<Normaliser, "modelCall" | "classify" | "expectLimit" | "failTurn" | "isRunningTool">;
+  normaliser: Pick<
+    Normaliser,
+    "modelCall" | "refusedCall" | "classify" | "expectLimit" | "failTurn" | "isRunningTool"
+  >;
   budget: Pick<Budget, "admit" | "onUncountedCall">;
+  /** A trace has a span for every call, so the log must have those that cost nothing too. */
+  isTraced?: boolean;
   /** Whether a turn runs that has not been cancelled. */
   isWorking(): boolean;
   isOver(): boolean;
@@ -77,13 +82,19 @@ export function watchModelCalls(options: ModelCallsOptions): ModelCalls {
     },
     onProgress: options.onProgress,
     turn: () => turn,
-    onCall(call: ModelCall, callsTurn: number): "pass" | "withhold" {
+    onCall(call: ModelCall, callsTurn: number, durationMs: number): "pass" | "withhold" {
       const { request, usage, failure } = call;
       inFlight--;
+      const wasCutShort = call.wasAbandoned && usage?.count !== "whole";
+      const end = { durationMs, failure: failure?.reason ?? (wasCutShort ? "abandoned" : undefined) };
       if (usage) {
-        normaliser.modelCall({ ...usage.tokens, model: usage.tokens.model ?? request.model }, usage.count);
-        for (const tokens of usage.otherModels ?? []) normaliser.modelCall(tokens, usage.count);
-      }
+        normaliser.modelCall(
+          { ...usage.tokens, model: usage.tokens.model ?? request.model },
+          usage.count,
+          end,
+        );
+        for (const tokens of usage.otherModels ?? []) normaliser.modelCall(tokens, usage.count, end);
+      } else if (options.isTraced) normaliser.refusedCall(request.model, end);
       // A reply that is junk says nothing of whether the service states its counts.
       if (usage?.count === "unstated" && failure?.reason !== "server_error") budget.onUncountedCall();
       // A call that an earlier turn gave up says nothing of this one.

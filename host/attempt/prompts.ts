@@ -3,6 +3,12 @@ import { type ContentBlock, ContentBlockSchema } from "../../gen/jaah/runtime/v1
 import { Supervision } from "../../gen/jaah/runtime/v1/launch_pb.js";
 import { Decision, RequestOrigin, type StoredRequest } from "../../gen/jaah/runtime/v1/request_pb.js";
 import { limits } from "../../services/shared/base/limits.js";
+import { authorityOf, type Destination } from "../../services/shared/sandbox/destination.js";
+import {
+  askedDestination,
+  type HostAnswer,
+  hostAnswerOf,
+} from "../../services/shared/sandbox/host-question.js";
 import { isAllowed } from "./allowances.js";
 import type { CheckFailure } from "./state-types.js";
 
@@ -18,6 +24,8 @@ export function textBlock(text: string): ContentBlock {
 export function answerText(request: StoredRequest): string {
   const { requestId, origin, decision, message, questions, answers } = request;
   if (origin === RequestOrigin.PERMISSION) return permissionText(request);
+  const destination = askedDestination(request);
+  if (destination) return connectionText(destination, hostAnswerOf(request));
   // The agent saw its form cancelled, and was never told the request's id.
   const isForm = origin === RequestOrigin.ELICITATION;
   const subject = isForm
@@ -43,6 +51,14 @@ function permissionText(request: StoredRequest): string {
     ? "A person has now allowed it, once. Make exactly that call again, and go on."
     : "It was not allowed. Go on without it, or say why you cannot.";
   return `This call of yours had to wait for approval, and was not run:\n\n${command ?? name ?? "(unnamed)"}\n\n${verdict}`;
+}
+
+function connectionText(destination: Destination, answer: HostAnswer): string {
+  const verdict =
+    answer === "once" || answer === "session"
+      ? `A person has now allowed it${answer === "once" ? ", once" : ""}. Run what needed it again, and go on.`
+      : "It was not allowed. Go on without it, or say why you cannot.";
+  return `A connection to ${authorityOf(destination)} had to wait for approval, and was cut off. ${verdict}`;
 }
 
 /** A failed command in one sentence. */

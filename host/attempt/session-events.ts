@@ -1,4 +1,5 @@
 // The events that describe the agent's session.
+import type { Sandbox } from "../../gen/jaah/runtime/v1/sandbox_pb.js";
 import { limits } from "../../services/shared/base/limits.js";
 import { sizeOf } from "../../services/shared/base/size.js";
 import { findOption } from "../../services/shared/events/find-option.js";
@@ -13,9 +14,10 @@ export interface SessionFacts {
   session: AgentSession;
   keyInEnv: boolean | undefined;
   accountSlug: string | undefined;
+  sandbox: Sandbox | undefined;
 }
 
-export function sessionStartOf({ plan, session, keyInEnv, accountSlug }: SessionFacts): EventData {
+export function sessionStartOf({ plan, session, keyInEnv, accountSlug, sandbox }: SessionFacts): EventData {
   const { advertised, mode, nativeMode } = session;
   const { reports } = plan.profile;
   const options = session.controls().options.slice(0, limits.configOptions);
@@ -40,6 +42,7 @@ export function sessionStartOf({ plan, session, keyInEnv, accountSlug }: Session
     accountSlug,
     model: model && label(model),
     options: Object.fromEntries(options.map(({ id, value }) => [label(id), label(value)])),
+    sandbox,
   };
   return { case: "sessionStart", value };
 }

@@ -1,3 +1,4 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
 import {
   type CheckPhase,
   ErrorClass,
@@ -6,6 +7,7 @@ import {
   type TurnOrigin,
 } from "../../gen/jaah/runtime/v1/event_pb.js";
 import type { Decision } from "../../gen/jaah/runtime/v1/request_pb.js";
+import { NetworkDecision, type NetworkSchema } from "../../gen/jaah/runtime/v1/sandbox_pb.js";
 import type { Complaint, Tokens } from "../../services/shared/agents/reading/reader.js";
 import type { Clock } from "../../services/shared/base/clock.js";
 import { errnoOf } from "../../services/shared/base/errors.js";
@@ -22,7 +24,7 @@ import { createTextItems } from "./text-items.js";
 import { createTextStore, type TextStore, type TextStoreOptions } from "./text-store.js";
 import { createToolCalls } from "./tool-calls.js";
 import { type Mappers, mapUpdate } from "./updates.js";
-import { createUsageMeter, type UsageMeterOptions } from "./usage.js";
+import { type CallEnd, createUsageMeter, type UsageMeterOptions } from "./usage.js";
 
 export interface NormaliserOptions
   extends Pick<TextStoreOptions, "openSpillFile" | "onSpillBlocked">,
@@ -57,7 +59,9 @@ export interface Normaliser {
    */
   turnEnded(result: TurnResult, failedCall?: Complaint): { failure?: Failure };
   /** Gives the `usage` of a call through the gateway. */
-  modelCall(tokens: Tokens, count: "whole" | "cut" | "unstated"): void;
+  modelCall(tokens: Tokens, count: "whole" | "cut" | "unstated", end?: CallEnd): void;
+  /** Takes a call through the gateway that the model's service did not take. */
+  refusedCall(model: string | undefined, end: CallEnd): void;
   /** Classes an error that came outside a turn, without emitting it. */
   classify(complaint: Complaint): Failure;
   /** Gives an `error`, and a `rate_limit` if it is a usage limit. The turn's end does not repeat a limit. */
@@ -66,12 +70,16 @@ export interface Normaliser {
   failTurn(failure: Failure, window?: string): void;
   /** Gives an `error` about trouble of the host's own that the run outlives: once for each reason. */
   warn(reason: string, message: string): void;
+  /** Gives an `error` about a limit on resources, each time. The run may outlive it. */
+  warnOfResources(reason: string, message: string): void;
   /** Gives an `error` about something that was refused, and that the run outlives. */
   refuse(reason: "option_refused" | "unsupported_request", message: string): void;
   /** Notes a limit that the agent may yet wait out. If it gives up, the error gets this exact reset. */
   expectLimit(failure: Failure, window?: string): void;
   /** Gives an event that is complete in itself, such as `session_start`. */
   record(data: EventData): void;
+  /** Gives a `network`. Any process may connect at any time, so it ends no text of the agent's. */
+  network(value: MessageInitShape<typeof NetworkSchema>): void;
   /** Opens the item of a command that the runtime runs. */
   checkStarted(phase: CheckPhase, command: string): CheckItem;
   /** The agent asks a person something, so what it has said so far goes out first. */
@@ -138,11 +146,12 @@ export function createNormaliser(options: NormaliserOptions): Normaliser {
       inTurn = false;
       return endTurn(mappers, result, failedCall);
     },
-    modelCall(tokens, count): void {
+    modelCall(tokens, count, end): void {
       // An empty answer gives no update, and only the gateway knows that there was one.
       failures.watch({ unanswered: false });
-      usage.modelCall(tokens, count !== "whole");
+      usage.modelCall(tokens, count !== "whole", end);
     },
+    refusedCall: (model, end) => usage.modelCall({ model }, false, end),
     classify: failures.classify,
     fail(failure: Failure, window?: string): void {
       texts.interrupt();
@@ -153,6 +162,10 @@ export function createNormaliser(options: NormaliserOptions): Normaliser {
       failures.failTurn(failure, window);
     },
     warn,
+    warnOfResources(reason: string, message: string): void {
+      const value = { class: ErrorClass.AGENT, reason, message };
+      writer.write(writer.here(), EventStatus.FAILED, { case: "error", value });
+    },
     refuse(reason: string, message: string): void {
       texts.interrupt();
       const value = { class: ErrorClass.AGENT, reason, message: redactor.fragment(message) };
@@ -160,6 +173,11 @@ export function createNormaliser(options: NormaliserOptions): Normaliser {
     },
     expectLimit: failures.expect,
     record,
+    network(value): void {
+      const status =
+        value.decision === NetworkDecision.ALLOWED ? EventStatus.COMPLETED : EventStatus.DECLINED;
+      writer.write(writer.here(), status, { case: "network", value });
+    },
     checkStarted(phase: CheckPhase, command: string): CheckItem {
       texts.interrupt();
       return startCheckItem({ writer, store, redactor, clock: options.clock }, phase, command);

@@ -19,7 +19,8 @@ export interface CallNews extends ToolFacts {
 
 /** The item of a tool call that has started. */
 export interface OpenCall {
-  readonly place: Place;
+  /** No getter: V8 keeps the accessors of each new object in the old generation, and all that they close over. */
+  place(): Place;
   /** Its permission was refused, so it ends as declined. */
   refused: boolean;
   /** About how much memory it holds, as of the last `add`. */
@@ -60,9 +61,7 @@ export function openCall(options: CallOptions, place: Place, first: ToolFacts): 
   }
 
   const call: OpenCall = {
-    get place(): Place {
-      return item.place;
-    },
+    place: (): Place => item.place,
     refused: false,
     heldBytes: 0,
     facts: (): ToolFacts => facts,

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 
 const longestKept = 128;
 
-/** An agent's id in a form that is safe to keep: a long one is replaced by its digest. */
+/** What identifies an agent's id or other text, in a form that is safe to keep: itself, or its digest if it is long. */
 export function shortId(id: string): string {
   return id.length <= longestKept ? id : digestOf(id);
 }

@@ -65,7 +65,7 @@ export function createToolCalls(options: ToolCallsOptions): ToolCalls {
   }
 
   function end(key: string, call: OpenCall, how: "completed" | "failed"): EndedCall {
-    texts.interrupt(call.place.subagentId);
+    texts.interrupt(call.place().subagentId);
     const ref = children.get(key);
     if (ref !== undefined) subagents.delegated({ ref, state: how });
     children.delete(key);
@@ -112,7 +112,7 @@ export function createToolCalls(options: ToolCallsOptions): ToolCalls {
       }
       // Agents reuse ids, also one that an earlier turn left open.
       const stale = mention.opens ? open.get(key) : undefined;
-      if (stale && stale.place.turnId !== writer.here().turnId) end(key, stale, "failed");
+      if (stale && stale.place().turnId !== writer.here().turnId) end(key, stale, "failed");
       const news = mention.facts(open.get(key)?.facts() ?? {});
       const isOpening = mention.opens && !news.ended;
       add(key, source, isOpening ? { ...news, output: undefined, opening: news.output } : news);
@@ -127,14 +127,15 @@ export function createToolCalls(options: ToolCallsOptions): ToolCalls {
       const { title = request.title, input = request.input, kind = request.kind } = known;
       add(key, source, { ...merged({}, request), title, input, kind, asked: request.output });
       writer.flush();
-      return askedCall(known, request, open.get(key)?.place.itemId);
+      return askedCall(known, request, open.get(key)?.place().itemId);
     },
     decide(source: Source, mention: ToolMention, refused: boolean): ToolCallRef {
       const key = keyOf(source, mention) ?? "";
       const call = open.get(key);
       if (call) call.refused = refused;
       const known = call?.facts() ?? {};
-      return callRef(known, requestFacts(known, mention), (call ?? ended.get(key))?.place.itemId);
+      const place = call?.place() ?? ended.get(key)?.place;
+      return callRef(known, requestFacts(known, mention), place?.itemId);
     },
     endRefused(): void {
       for (const [key, call] of open) if (call.refused) end(key, call, "failed");

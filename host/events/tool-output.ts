@@ -1,7 +1,7 @@
 import type { ToolFacts } from "../../services/shared/agents/reading/reader.js";
 import type { Redactor, StreamRedactor } from "../../services/shared/base/redaction.js";
 import { createSafeStream } from "./growing-text.js";
-import { digestOf } from "./short-id.js";
+import { shortId } from "./short-id.js";
 import { type EndedText, type ItemText, inMemory } from "./text-store.js";
 
 type OutputFacts = Pick<ToolFacts, "output" | "outputDelta">;
@@ -21,7 +21,7 @@ export interface OutputTrace {
   /** Kept only while it is inside what could be a key, which a later update may complete. */
   stream?: StreamRedactor;
   byDeltas: boolean;
-  /** Of the last snapshot. */
+  /** Of the last snapshot. A short one is its own digest. */
   length: number;
   digest: string;
 }
@@ -63,7 +63,7 @@ export function createToolOutput(redactor: Redactor, deltas: ItemText): ToolOutp
       const trace: OutputTrace = {
         byDeltas,
         length: snapshot?.length ?? 0,
-        digest: digestOf(snapshot ?? ""),
+        digest: shortId(snapshot ?? ""),
       };
       if (!byDeltas) {
         if (held !== "") trace.stream = last;
@@ -100,9 +100,9 @@ export function lateOutput(
     return shown(outputDelta);
   }
   if (trace.byDeltas || !output) return "";
-  const grew = digestOf(output.slice(0, trace.length)) === trace.digest;
+  const grew = shortId(output.slice(0, trace.length)) === trace.digest;
   const fresh = grew ? output.slice(trace.length) : output;
   trace.length = output.length;
-  trace.digest = digestOf(output);
+  trace.digest = shortId(output);
   return shown(fresh);
 }

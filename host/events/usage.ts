@@ -11,13 +11,16 @@ import { shortId } from "./short-id.js";
 
 type Figures = Omit<MessageInitShape<typeof UsageSchema>, "$typeName" | "$unknown">;
 
+/** How a call through the gateway came out. */
+export type CallEnd = Pick<Figures, "durationMs" | "failure">;
+
 /** Turns what an agent reports into deltas, so that their sum is the session's total. */
 export interface UsageMeter {
   startTurn(): void;
   /** Takes the tokens that an agent reports in this runtime's own extension. */
   meta(tokens: Tokens, subagentId?: string): void;
   /** Takes a call that the gateway has counted. From then on the agent's own tokens would count twice. */
-  modelCall(tokens: Tokens, incomplete: boolean): void;
+  modelCall(tokens: Tokens, incomplete: boolean, end?: CallEnd): void;
   report(gauges: Gauges, subagentId?: string): void;
   turnStopped(stop: TurnStop): void;
 }
@@ -96,9 +99,9 @@ export function createUsageMeter({ writer, spent, costGoesOn }: UsageMeterOption
       turn = "running";
     },
     meta,
-    modelCall(tokens: Tokens, incomplete: boolean): void {
+    modelCall(tokens: Tokens, incomplete: boolean, end?: CallEnd): void {
       gatewayCounts ||= hasCounts(tokens);
-      write({ ...tokenFigures(tokens), incomplete, source: UsageSource.GATEWAY });
+      write({ ...tokenFigures(tokens), ...end, incomplete, source: UsageSource.GATEWAY });
     },
     report(news: Gauges, subagentId?: string): void {
       const now = { contextUsed: big(news.contextUsed), contextSize: big(news.contextSize) };

@@ -42,6 +42,7 @@ export interface CallMeter {
 export function createCallMeter(options: CallMeterOptions): CallMeter {
   const { clock, watcher, redactor, dialect } = options;
   const turn = watcher.turn();
+  const startedAtMs = clock.monotonicMs();
   const tap = createRequestTap(options.request, createRequestReader(dialect, options.path));
   const reader = createReplyReader(dialect);
   let head: { status: number; headers: Headers } | undefined;
@@ -95,7 +96,9 @@ export function createCallMeter(options: CallMeterOptions): CallMeter {
       tap.close();
       const call = redactor.deep({ request: tap.reading(), ...outcomeOf(ending), ...hangUp });
       options.onReported();
-      if (watcher.onCall(call, turn) === "withhold" && call.failure !== undefined) verdict = "withhold";
+      const durationMs = Math.round(clock.monotonicMs() - startedAtMs);
+      if (watcher.onCall(call, turn, durationMs) === "withhold" && call.failure !== undefined)
+        verdict = "withhold";
       return verdict;
     },
   };

@@ -1,11 +1,11 @@
 import { EventEmitter, once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo, Socket } from "node:net";
+import type { Socket } from "node:net";
 import { type Clock, within } from "../../services/shared/base/clock.js";
 import { limits } from "../../services/shared/base/limits.js";
 import { createRedactor } from "../../services/shared/base/redaction.js";
 import type { Environment } from "../../services/shared/launch/environment.js";
-import { isFromDescendant } from "../../services/shared/linux/tcp-peer.js";
+import { type Loopback, sharedLoopback } from "../../services/shared/linux/loopback.js";
 import { type CallMeter, createCallMeter } from "./call-meter.js";
 import type { CallWatcher } from "./model-call.js";
 import type { Dialect } from "./reading/dialect.js";
@@ -25,6 +25,7 @@ export interface GatewayOptions {
   /** The caller's variables, for its outbound proxy and CA settings. */
   env: Environment;
   watcher: CallWatcher;
+  loopback?: Loopback;
 }
 
 export interface Gateway {
@@ -41,7 +42,7 @@ const methods: ReadonlySet<string> = new Set(["GET", "HEAD", "POST", "PUT", "PAT
 
 /** Listens on loopback, adds the key to the requests of this process's descendants, and reports their model calls. */
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
-  const { clock, watcher } = options;
+  const { clock, watcher, loopback = sharedLoopback } = options;
   const base = new URL(options.baseUrl);
   const upstream = await connectUpstream(base, options.env, clock);
   const redactor = createRedactor();
@@ -53,7 +54,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const calls = new EventEmitter().setMaxListeners(0);
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    if (!descendants.has(request.socket) && !isFromDescendant(request.socket)) {
+    if (!descendants.has(request.socket) && !loopback.admits(request.socket)) {
       return refuse(response, 403, "only the processes of this run are served");
     }
     descendants.add(request.socket);
@@ -108,10 +109,10 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   // On a 426 an agent that tried a WebSocket falls back to plain requests.
   server.on("upgrade", (_request, socket) => refuseTunnel(socket, "426 Upgrade Required"));
   server.on("connect", (_request, socket) => refuseTunnel(socket, "405 Method Not Allowed"));
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  const port = await loopback.listen(server);
 
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: `http://127.0.0.1:${port}`,
     async drain(maxMs: number): Promise<void> {
       if (inFlight.size > 0) await within(clock, maxMs, once(calls, "idle"));
     },

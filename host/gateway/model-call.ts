@@ -50,5 +50,5 @@ export interface CallWatcher {
    * Told once of each admitted call, before the agent can know that its reply is complete. With `withhold`, a
    * refusal of the model's service is not passed on, so the watcher must end the turn.
    */
-  onCall(call: ModelCall, turn: number): "pass" | "withhold";
+  onCall(call: ModelCall, turn: number, durationMs: number): "pass" | "withhold";
 }

@@ -18,9 +18,11 @@ type RequestInit = MessageInitShape<typeof RuntimeRequestSchema>;
 export interface HeldAnswer {
   decision: Decision;
   answers: Record<string, Answer>;
+  /** The host gave it up, and nobody resolved it. */
+  isWithdrawn?: boolean;
 }
 
-/** The agent's calls that wait for a person. */
+/** The agent's calls, and a sandbox's connections, that wait for a person. */
 export interface HeldRequests {
   /** Opens a request and waits for its resolution, for as long as that takes. */
   ask(request: RequestInit, call: { withdrawn: AbortSignal; bytes: number }): Promise<HeldAnswer>;
@@ -37,7 +39,7 @@ export interface HeldOptions {
   onCount(count: number): void;
 }
 
-const cancelled: HeldAnswer = { decision: Decision.CANCEL, answers: {} };
+const cancelled: HeldAnswer = { decision: Decision.CANCEL, answers: {}, isWithdrawn: true };
 
 export function createHeldRequests(options: HeldOptions): HeldRequests {
   const { link, outbox, calls, redactor, attempt, onCount } = options;

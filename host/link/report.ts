@@ -19,6 +19,8 @@ export interface ReportOptions {
   link: ServiceLink;
   outbox: Outbox;
   attachment: HostAttachResponse;
+  /** Aborts when the host is told to stop. */
+  signalled: AbortSignal;
 }
 
 /**
@@ -26,18 +28,24 @@ export interface ReportOptions {
  * report is made last, so that it can tell of events that were refused.
  */
 export async function deliverReport(
-  { clock, link, outbox, attachment }: ReportOptions,
+  { clock, link, outbox, attachment, signalled }: ReportOptions,
   report: () => ExitReport,
 ): Promise<void> {
   const { sessionId } = link;
   const delivered = outbox.flushed().then(() => link.call("attemptEnd", { sessionId, report: report() }));
+  const startMs = clock.monotonicMs();
+  // Whoever stops a host, as at a power-off, waits for it, and no service will come meanwhile.
+  const isSpoolDue = (): boolean =>
+    signalled.aborted
+      ? link.lostForMs() > 0
+      : Math.min(link.lostForMs(), clock.monotonicMs() - startMs) >= limits.spoolAfterMs;
   // A service that answers is waited for, even if its disk is full. So is any, if the events are too
   // many for a spool or the spool cannot be written.
-  for (let waitMs: number = limits.spoolAfterMs; (await within(clock, waitMs, delivered)) === timedOut; ) {
+  for (let waitMs: number = limits.hostPollMs; (await within(clock, waitMs, delivered)) === timedOut; ) {
+    if (!isSpoolDue()) continue;
     waitMs = limits.backoffMaxMs;
-    if (link.lostForMs() < limits.spoolAfterMs) continue;
     const batches = outbox.unsent()?.map((batch) => toBinary(EventsAppendRequestSchema, batch));
-    if (batches === undefined) continue;
+    if (batches === undefined || attachment.spoolKey.length === 0) continue;
     const file = sealSpool(create(SpoolSchema, { batches, report: report() }), attachment.spoolKey);
     const path = join(attachment.workDir, spoolName(attachment.attempt));
     const [written] = await Promise.allSettled([replaceFile(realDisk, path, file, { synced: true })]);

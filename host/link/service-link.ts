@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import { AgentService } from "../../gen/jaah/runtime/v1/agent_service_pb.js";
 import { RuntimeService } from "../../gen/jaah/runtime/v1/runtime_service_pb.js";
 import { type Clock, sleep } from "../../services/shared/base/clock.js";
+import { newId } from "../../services/shared/base/ids.js";
 import { limits } from "../../services/shared/base/limits.js";
 import {
   backoffMs,
@@ -14,6 +15,7 @@ import {
 } from "../../services/shared/base/retry.js";
 import { callAgentVerb } from "../../services/shared/client/agent-verbs.js";
 import { transportTo } from "../../services/shared/client/connection.js";
+import { hostSecretHeader } from "../../services/shared/launch/guest.js";
 import { createRetryLog } from "./retry-log.js";
 
 type Runtime = Client<typeof RuntimeService>;
@@ -52,15 +54,22 @@ export interface LinkOptions {
   sessionId: string;
 }
 
+const secretBytes = 32;
+
 export function linkToService({ clock, log, socketPath, sessionId }: LinkOptions): ServiceLink {
   const { transport } = transportTo({ socketPath });
   const runtime = createClient(RuntimeService, transport);
   const agent = createClient(AgentService, transport);
   const retries = createRetryLog(log);
+  /** In a guest only this tells the host from its agent, so it is nowhere but in memory. */
+  const headers = { [hostSecretHeader]: newId(secretBytes) };
   let lostAtMs: number | undefined;
 
   function invoke<Result>(method: keyof Runtime, request: unknown, options: CallOptions): Result {
-    return (runtime[method] as (request: unknown, options: CallOptions) => Result)(request, options);
+    return (runtime[method] as (request: unknown, options: CallOptions) => Result)(request, {
+      ...options,
+      headers,
+    });
   }
 
   return {

@@ -1,11 +1,10 @@
 // MCP's Streamable HTTP transport, with no sessions and no streams: each POST gets its whole answer as JSON.
 
-import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo, Socket } from "node:net";
+import type { Socket } from "node:net";
 import { stringAt } from "../../services/shared/base/json.js";
 import { limits } from "../../services/shared/base/limits.js";
-import { isFromDescendant } from "../../services/shared/linux/tcp-peer.js";
+import type { Loopback } from "../../services/shared/linux/loopback.js";
 import {
   errorCodes,
   protocolVersions,
@@ -27,13 +26,13 @@ interface Answer {
   body?: Reply | Reply[];
 }
 
-/** Serves the `control` tools on loopback, to this process's descendants. */
-export async function startControlServer(handlers: ToolHandlers): Promise<ControlServer> {
+/** Serves the `control` tools on loopback, to the processes of the run. */
+export async function startControlServer(handlers: ToolHandlers, loopback: Loopback): Promise<ControlServer> {
   const admitted = new WeakSet<Socket>();
   let inFlight = 0;
 
   async function answer(request: IncomingMessage): Promise<Answer> {
-    if (!admitted.has(request.socket) && !isFromDescendant(request.socket)) {
+    if (!admitted.has(request.socket) && !loopback.admits(request.socket)) {
       return refusal(403, "only the processes of this run are served");
     }
     admitted.add(request.socket);
@@ -58,8 +57,7 @@ export async function startControlServer(handlers: ToolHandlers): Promise<Contro
       .then((answered) => send(response, answered))
       .catch(() => response.destroy());
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const ownOrigin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const ownOrigin = `http://127.0.0.1:${await loopback.listen(server)}`;
   return { url: ownOrigin + path, close: () => server.close().closeAllConnections() };
 }
 

@@ -1,10 +1,11 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
 import type { JsonObject } from "@bufbuild/protobuf";
 import { type Account, AuthKind } from "../../gen/jaah/runtime/v1/account_pb.js";
 import type { Launch, McpServer } from "../../gen/jaah/runtime/v1/launch_pb.js";
-import type { HostAttachResponse } from "../../gen/jaah/runtime/v1/runtime_service_pb.js";
+import type { AttemptTrace, HostAttachResponse } from "../../gen/jaah/runtime/v1/runtime_service_pb.js";
 import { withAuthenticate } from "../../services/shared/agents/custom.js";
+import { placeholderKey } from "../../services/shared/agents/profile/model-services.js";
 import type {
   AuthenticateCall,
   GatewayRoute,
@@ -15,7 +16,9 @@ import type {
 import { isObject, someString } from "../../services/shared/base/json.js";
 import { allowListed, type Environment } from "../../services/shared/launch/environment.js";
 import { valuesOf, withVariables } from "../../services/shared/launch/passed-env.js";
+import { layoutOf } from "../../services/shared/sandbox/layout.js";
 import { bypassingProxyOnLoopback } from "../mcp/proxy-bypass.js";
+import { writeWithoutLinks } from "./home-files.js";
 
 /** How one agent process is started and signed in. */
 export interface AgentPlan {
@@ -32,6 +35,7 @@ export interface AgentPlan {
   /** It may hold the key. */
   authenticate?: AuthenticateCall;
   sessionMeta?: JsonObject;
+  trace?: AttemptTrace;
   /** The agent's own session to reopen. */
   reopen?: string;
 }
@@ -46,8 +50,21 @@ export interface PlanOptions {
 }
 
 /** The run's own variables, without what a profile adds for its agent. */
-export function runEnvironment({ callerEnv, passedEnv }: HostAttachResponse, launch: Launch): Environment {
-  return { ...allowListed(callerEnv), ...valuesOf(launch.passEnv, passedEnv), ...launch.env };
+export function runEnvironment(attachment: HostAttachResponse, launch: Launch): Environment {
+  return {
+    ...inheritedBy(launch, attachment),
+    ...valuesOf(launch.passEnv, attachment.passedEnv),
+    ...launch.env,
+  };
+}
+
+/** A sandbox has none of the caller's folders, and a guest has variables of its own. */
+function inheritedBy({ sandbox }: Launch, { callerEnv, workDir, isGuest }: HostAttachResponse): Environment {
+  if (isGuest) return callerEnv;
+  const inherited = allowListed(callerEnv);
+  if (!sandbox) return inherited;
+  const kept = Object.entries(inherited).filter(([name]) => !name.startsWith("XDG_"));
+  return { ...Object.fromEntries(kept), HOME: layoutOf(workDir).home, TMPDIR: "/tmp" };
 }
 
 /** Decides the agent's command and variables, and lays out its private home. No key goes into any of them. */
@@ -65,19 +82,22 @@ export async function planAgent(options: PlanOptions): Promise<AgentPlan> {
       ? await options.startGateway(routeOf(profile.gateway, account), key)
       : undefined;
 
-  const inherited = allowListed(attachment.callerEnv);
+  const inherited = inheritedBy(launch, attachment);
   const given = { ...valuesOf(launch.passEnv, passedEnv), ...launch.env };
   const context: SetupContext = {
     env: runEnvironment(attachment, launch),
-    home: homeOf(attachment),
+    home: homeOf(launch, attachment),
     ownFolder: join(attachment.workDir, "home"),
     baseUrl: gatewayUrl ?? account?.baseUrl,
     asking: launch.askBefore.length > 0,
+    sandboxed: launch.sandbox,
     model: launch.model || undefined,
     maxCostUsd: gatewayUrl === undefined ? costLeftFor(launch, attachment) : undefined,
   };
   const setup = profile.setup?.(context) ?? {};
   await writeHome(context, setup.files ?? {}, attachment.customProfile !== undefined);
+  for (const [name, content] of Object.entries((launch.sandbox && setup.sandboxHomeFiles) || {}))
+    writeWithoutLinks(layoutOf(attachment.workDir).home, name, content);
 
   const usesGateway = gatewayUrl !== undefined;
   const plan: AgentPlan = {
@@ -88,10 +108,12 @@ export async function planAgent(options: PlanOptions): Promise<AgentPlan> {
     mcpServers: launch.mcpServers.map((server) => withVariables(server, passedEnv)),
     presetModel: setup.model ?? (profile.modelFlag === undefined ? undefined : context.model),
     usesGateway,
-    authenticate: signInOf(profile, setup, key),
+    // The gateway replaces the placeholder. The service starts no sandbox for an agent that needs the key itself.
+    authenticate: signInOf(profile, setup, key !== undefined && launch.sandbox ? placeholderKey : key),
     sessionMeta:
       (setup.sessionMeta || launch.sessionMeta) &&
       (merged(setup.sessionMeta, launch.sessionMeta) as JsonObject),
+    trace: attachment.trace,
     reopen: attachment.reopenSessionRef,
   };
   const told = [plan.argv, plan.env, plan.sessionMeta, setup.authenticate, setup.files];
@@ -119,10 +141,11 @@ function requireTold(told: unknown[], value: string, what: string, howToWrite: s
   throw new Error(`this agent has no known way to take ${what}; give it ${howToWrite} in env or argv`);
 }
 
-function homeOf({ account, workDir }: HostAttachResponse): SetupContext["home"] {
+function homeOf({ sandbox }: Launch, { account, workDir }: HostAttachResponse): SetupContext["home"] {
   if (account === undefined) return undefined;
-  if (account.authKind === AuthKind.LOGIN) return { path: account.loginDir ?? "", kind: "login" };
-  return { path: join(workDir, "home"), kind: "private" };
+  const ownFolder = join(workDir, "home");
+  if (account.authKind !== AuthKind.LOGIN) return { path: ownFolder, kind: "private" };
+  return { path: sandbox ? ownFolder : (account.loginDir ?? ""), kind: "login" };
 }
 
 async function writeHome(
@@ -136,10 +159,7 @@ async function writeHome(
   // A profile from config.toml may name the folder without writing to it.
   if (home?.kind === "private" || hasFiles || isCustom)
     await mkdir(ownFolder, { recursive: true, mode: 0o700 });
-  for (const [name, content] of Object.entries(files)) {
-    await mkdir(dirname(join(ownFolder, name)), { recursive: true });
-    await writeFile(join(ownFolder, name), content);
-  }
+  for (const [name, content] of Object.entries(files)) writeWithoutLinks(ownFolder, name, content);
 }
 
 function argvOf(

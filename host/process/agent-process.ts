@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { finished } from "node:stream/promises";
@@ -7,7 +7,8 @@ import { errnoOf, messageOf } from "../../services/shared/base/errors.js";
 import { limits } from "../../services/shared/base/limits.js";
 import type { Redactor } from "../../services/shared/base/redaction.js";
 import type { AgentPlan } from "./agent-plan.js";
-import { adoptOrphans, sweepDescendants } from "./reaper.js";
+import type { Place } from "./place.js";
+import { sweepDescendants } from "./reaper.js";
 
 export interface Exit {
   exitCode?: number;
@@ -16,6 +17,8 @@ export interface Exit {
 
 export interface AgentProcess {
   readonly exited: Promise<Exit>;
+  /** The process to which its orphans go. */
+  readonly reaperPid: number;
   /** Starts to read its stdout. `onEnd` is called when nobody holds that open any more. */
   read(onChunk: (chunk: Buffer) => void, onEnd: () => void): void;
   write(text: string): void;
@@ -28,15 +31,22 @@ export interface AgentProcess {
   finish(): Promise<string>;
 }
 
-export async function spawnAgent(plan: AgentPlan, clock: Clock, redactor: Redactor): Promise<AgentProcess> {
-  const [command = "", ...args] = plan.argv;
-  // In a session of its own it has no terminal, and a Ctrl-C in the host's pane reaches only the host.
-  const child = spawn(command, args, { cwd: plan.launch.worktree, env: plan.env, detached: true });
-  const { pid } = child;
-  if (pid === undefined) throw new Error(whyNotSpawned(plan, (await once(child, "error"))[0]));
-  adoptOrphans(pid);
+export interface SpawnOptions {
+  clock: Clock;
+  redactor: Redactor;
+  place: Place;
+}
 
-  const { stdin, stdout, stderr } = child;
+export async function spawnAgent(
+  plan: AgentPlan,
+  { clock, redactor, place }: SpawnOptions,
+): Promise<AgentProcess> {
+  const program = { argv: plan.argv, cwd: plan.launch.worktree, env: plan.env, isAgent: true };
+  const { child, signalGroup, reaperPid } = await place.start(program).catch((error: unknown) => {
+    throw new Error(whyNotSpawned(plan, error));
+  });
+
+  const { stdin, stdout, stderr } = child as ChildProcessWithoutNullStreams;
   for (const pipe of [stdin, stdout, stderr]) pipe.on("error", () => {});
   const redacted = redactor.stream();
   let tail = "";
@@ -54,6 +64,7 @@ export async function spawnAgent(plan: AgentPlan, clock: Clock, redactor: Redact
   stdin.on("drain", regulate).on("close", regulate);
 
   return {
+    reaperPid,
     exited: once(child, "exit").then(([exitCode, signal]) => {
       gone = true;
       regulate();
@@ -69,11 +80,7 @@ export async function spawnAgent(plan: AgentPlan, clock: Clock, redactor: Redact
     },
     closeStdin: () => stdin.end(),
     signal(signal: NodeJS.Signals): void {
-      try {
-        if (!gone) process.kill(-pid, signal);
-      } catch {
-        // It has just gone.
-      }
+      if (!gone) signalGroup(signal);
     },
     async finish(): Promise<string> {
       await sweepDescendants(clock);
@@ -93,5 +100,13 @@ function whyNotSpawned({ argv: [command], launch, profile }: AgentPlan, error: u
     return `the command ${JSON.stringify(command)} may not be run; check its permissions`;
   if (errnoOf(error) !== "ENOENT") return messageOf(error);
   const hint = command === profile.command[0] && profile.installCommand;
-  return `the command ${JSON.stringify(command)} was not found${hint ? `; install it with: ${hint}` : ""}`;
+  const where = launch.sandbox
+    ? " in the sandbox, which has the folders on PATH and those of --allow-read"
+    : guestWords(launch);
+  return `the command ${JSON.stringify(command)} was not found${where}${hint ? `; install it${guestWords(launch) && " there"} with: ${hint}` : ""}`;
+}
+
+function guestWords({ launcher, container }: AgentPlan["launch"]): string {
+  if (container) return ` in the image ${container}`;
+  return launcher && ` in the guest of the launcher ${launcher}`;
 }

@@ -9,7 +9,7 @@ import { imageOf } from "../../services/shared/linux/process-image.js";
 /** Finds what the agent's commands have left running, so that the run's end can say that it was killed. */
 export interface BackgroundCommands {
   /** Call it before the first prompt. What runs by then is the agent itself, and its servers. */
-  markStart(): void;
+  markStart(reaperPid: number): void;
   onCommand(text: string | undefined): void;
   /** Call it before anything is killed. Only the first call looks. */
   look(): void;
@@ -30,11 +30,12 @@ export function watchBackgroundCommands(redactor: Redactor, mcpServers: McpServe
   const commands: string[] = [];
   let ranCommand = false;
   let atStart: ProcessStat[] = [];
+  let orphansParent = process.pid;
   let found: string[] | undefined;
 
   /** A command is started apart from the agent, or outlives its shell, or was announced in these words. */
   function isOfCommand(stat: ProcessStat, line: string): boolean {
-    if (stat.parentPid === process.pid) return true;
+    if (stat.parentPid === orphansParent) return true;
     if (!atStart.some(({ sessionId }) => sessionId === stat.sessionId)) return true;
     return commands.some((command) => command.includes(line) || line.includes(command));
   }
@@ -61,14 +62,16 @@ export function watchBackgroundCommands(redactor: Redactor, mcpServers: McpServe
   }
 
   return {
-    markStart(): void {
+    markStart(reaperPid: number): void {
+      orphansParent = reaperPid;
       atStart = descendantsOf(process.pid);
     },
     onCommand(text: string | undefined): void {
       ranCommand = true;
       if (!text?.trim() || text === commands.at(-1)) return;
       // A slice would keep the whole of a long text in memory.
-      commands.push(structuredClone(text.slice(0, limits.shortFieldLength)));
+      const isLong = text.length > limits.shortFieldLength;
+      commands.push(isLong ? structuredClone(text.slice(0, limits.shortFieldLength)) : text);
       if (commands.length > limits.rememberedCommands) commands.shift();
     },
     look(): void {

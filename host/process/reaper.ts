@@ -20,6 +20,10 @@ export function adoptOrphans(childPid: number): () => void {
   return () => ownChildren.delete(childPid);
 }
 
+export function hasLiveDescendants(): boolean {
+  return descendantsOf(process.pid).some(({ zombie }) => !zombie);
+}
+
 /** Kills everything under this process. A zombie counts until it is collected, as it may hide live children. */
 export async function sweepDescendants(clock: Clock): Promise<void> {
   await killAll(clock, () => {

@@ -1,14 +1,15 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
+import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { type Clock, within } from "../../services/shared/base/clock.js";
 import { limits } from "../../services/shared/base/limits.js";
 import type { Environment } from "../../services/shared/launch/environment.js";
 import type { Exit } from "./agent-process.js";
-import { adoptOrphans } from "./reaper.js";
+import type { Place } from "./place.js";
 
 export interface ShellOptions {
   clock: Clock;
+  place: Place;
   command: string;
   cwd: string;
   env: Environment;
@@ -27,37 +28,23 @@ export interface ShellCommand {
 
 export async function spawnShell({
   clock,
+  place,
   command,
   cwd,
   env,
   onOutput,
 }: ShellOptions): Promise<ShellCommand> {
-  const joiningOutputs = ["-c", 'exec /bin/sh -c "$0" 2>&1', command];
-  const child = spawn("/bin/sh", joiningOutputs, {
-    cwd,
-    env,
-    detached: true,
-    stdio: ["ignore", "pipe", "ignore"],
-  });
-  const { pid, stdout } = child;
-  if (pid === undefined) throw (await once(child, "error"))[0];
-  const disown = adoptOrphans(pid);
+  const joiningOutputs = ["/bin/sh", "-c", 'exec /bin/sh -c "$0" 2>&1', command];
+  const { child, signalGroup } = await place.start({ argv: joiningOutputs, cwd, env, isAgent: false });
+  const stdout = child.stdout as Readable;
+  child.stderr?.destroy();
   const exited = once(child, "exit");
   let hasExited = false;
   stdout.setEncoding("utf8").on("data", onOutput);
 
-  function signalGroup(signal: NodeJS.Signals): void {
-    try {
-      if (pid !== undefined) process.kill(-pid, signal);
-    } catch {
-      // None of it is left.
-    }
-  }
-
   async function finish(): Promise<Exit> {
     const [exitCode, signal] = await exited;
     hasExited = true;
-    disown();
     signalGroup("SIGKILL");
     // What is left is a pipe's worth, unless a daemon has left the group with that pipe.
     await within(clock, limits.drainMs, Promise.allSettled([finished(stdout.resume())]));

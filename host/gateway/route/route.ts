@@ -18,21 +18,42 @@ export interface Route {
 }
 
 /** As in curl. Probes keep a firewall from dropping a connection on which a model thinks in silence. */
-const socketOptions = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 };
+export const socketOptions = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 };
 
 /** Goes the way that curl goes with the same variables. */
 export async function openRoute(base: URL, env: Environment, clock: Clock): Promise<Route> {
-  const target = endpointOf(base);
   const proxy = proxyFor(base, env);
   const isSecure = base.protocol === "https:";
   const trust = isSecure || proxy?.scheme === "https" ? await trustOf(env) : undefined;
-  const tunnel = proxy && tunnelOf(proxy, isSecure);
+  return routeTo({ clock, target: endpointOf(base), proxy, isSecure, isTunnel: isSecure, trust });
+}
+
+export interface RouteOptions {
+  clock: Clock;
+  target: Endpoint;
+  proxy?: OutboundProxy;
+  /** The route itself speaks TLS to the target. */
+  isSecure: boolean;
+  /** An HTTP proxy must pass the bytes on unread. */
+  isTunnel: boolean;
+  trust?: SecureContext;
+  /** For a target that is resolved already, and must not be resolved again on this machine. */
+  checked?: { addresses: string[]; dial(): Socket };
+}
+
+export function routeTo({ clock, target, proxy, isSecure, isTunnel, trust, checked }: RouteOptions): Route {
+  const tunnel = proxy && tunnelOf(proxy, isTunnel);
+
+  function dial(): Socket {
+    const { host, port } = proxy ?? target;
+    return proxy === undefined && checked ? checked.dial() : connect({ host, port, ...socketOptions });
+  }
 
   async function throughProxy(first: Socket, via: OutboundProxy): Promise<Socket> {
     try {
       await connected(first);
       const socket = via.scheme === "https" ? await secure(first, via, trust) : first;
-      await tunnel?.(socket, target);
+      await tunnel?.(socket, target, checked?.addresses);
       return socket;
     } catch (error) {
       throw new Error(`the proxy in ${via.variable} failed: ${messageOf(error)}`);
@@ -42,8 +63,7 @@ export async function openRoute(base: URL, env: Environment, clock: Clock): Prom
   return {
     async connect(signal: AbortSignal): Promise<Socket> {
       signal.throwIfAborted();
-      const { host, port } = proxy ?? target;
-      const first = connect({ host, port, ...socketOptions }).on("error", () => {});
+      const first = dial().on("error", () => {});
       const onAbort = (): void => void first.destroy(new Error("the gateway has closed"));
       const cancel = clock.after(limits.gatewayConnectMs, () =>
         first.destroy(new Error("the connection timed out")),
@@ -64,9 +84,9 @@ export async function openRoute(base: URL, env: Environment, clock: Clock): Prom
   };
 }
 
-function tunnelOf(proxy: OutboundProxy, isSecure: boolean): Tunnel | undefined {
+function tunnelOf(proxy: OutboundProxy, isTunnel: boolean): Tunnel | undefined {
   if (proxy.scheme.startsWith("socks")) return socksTunnel(proxy);
-  return isSecure ? httpTunnel(proxy) : undefined;
+  return isTunnel ? httpTunnel(proxy) : undefined;
 }
 
 async function connected(socket: Socket): Promise<Socket> {
