@@ -3,10 +3,13 @@ import { systemClock } from "../shared/base/clock.js";
 import { messageOf } from "../shared/base/errors.js";
 import { requireLinux, version } from "../shared/base/installation.js";
 import { limits } from "../shared/base/limits.js";
+import { encodeTextWithBuffers } from "../shared/base/text-encoding.js";
 import { shieldProcess } from "../shared/linux/libc.js";
+import { notifyReady } from "../shared/linux/systemd-notify.js";
 import { readConfig } from "../shared/state/config.js";
 import { realDisk } from "../shared/state/disk.js";
 import { stateDir } from "../shared/state/paths.js";
+import { markDeployment } from "../shared/state/system-deployment.js";
 import { openLog } from "./log.js";
 import { openParts } from "./parts.js";
 import { startService } from "./service.js";
@@ -35,6 +38,10 @@ async function serve(configPath: string | undefined, onDemand: boolean): Promise
   });
 
   const parts = await openParts({ stateDir: dir, config, clock: systemClock, disk: realDisk, log });
+  // A full disk must not keep the service from starting, and the marker of the last start is still there.
+  await markDeployment(dir, onDemand ? undefined : config.system).catch((error: unknown) =>
+    log.warn({ err: error }, "could not mark the deployment"),
+  );
   const service = await startService(parts, config, onDemand);
   async function leave(why: string): Promise<void> {
     log.info({ why }, "stopping");
@@ -44,6 +51,11 @@ async function serve(configPath: string | undefined, onDemand: boolean): Promise
   }
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, leave);
   log.info({ version, state_dir: dir }, "listening");
+  try {
+    notifyReady();
+  } catch (error) {
+    log.warn({ err: error }, "could not tell systemd that the service is ready");
+  }
 
   if (!onDemand) return;
   // Whoever started the service waits for this line, and then closes both pipes.
@@ -72,6 +84,7 @@ async function main(): Promise<void> {
 }
 
 requireLinux("jaahd");
+encodeTextWithBuffers();
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 main().catch((error: unknown) => {
   process.stderr.write(`jaahd: ${messageOf(error)}\n`);

@@ -11,6 +11,7 @@ import { messageOf } from "../shared/base/errors.js";
 import { limits } from "../shared/base/limits.js";
 import { addressOf } from "../shared/state/config.js";
 import { operatorSocketIn } from "../shared/state/paths.js";
+import { wireLaunchers } from "./launchers.js";
 import { keepPruning } from "./operations/prune.js";
 import { discardUnfinishedStarts } from "./operations/unfinished-starts.js";
 import type { Parts } from "./parts.js";
@@ -27,8 +28,6 @@ import { createWaitLane } from "./rpc/wait-lane.js";
 import { operatorGid } from "./run-user/run-user.js";
 import { type ServiceFacts, statusOf } from "./status.js";
 import { migrateEndedSessions } from "./store/migrate-ended.js";
-import type { Hosts } from "./supervisor/hosts.js";
-import { createSpawner } from "./supervisor/spawner.js";
 import { startSupervisor } from "./supervisor/supervisor.js";
 
 export interface Service {
@@ -40,7 +39,7 @@ export interface Service {
 
 /** Puts a recovered node to work: compares it with the real processes, and then listens. */
 export async function startService(parts: Parts, config: Config, onDemand: boolean): Promise<Service> {
-  const { clock, log, sessions, hosts, hooks } = parts;
+  const { clock, log, sessions, hooks } = parts;
   const facts: ServiceFacts = {
     startedAtMs: clock.now(),
     onDemand,
@@ -55,7 +54,7 @@ export async function startService(parts: Parts, config: Config, onDemand: boole
   // What a bad setting can make fail comes first, before any host is started.
   const metrics =
     config.metrics &&
-    (await import("./metrics.js")).createMetrics({ sessions, status, streams: () => lane.size });
+    (await import("./metrics.js")).createMetrics({ ...parts, status, streams: () => lane.size });
   if (metrics) {
     listeners.push(
       await listenTcp(metrics.server, addressOf("metrics.listen", config.metrics?.listen ?? "")),
@@ -79,15 +78,18 @@ export async function startService(parts: Parts, config: Config, onDemand: boole
     relays.push(facts.forwarder.relay);
   }
 
+  const traces =
+    parts.tracing.is === "off"
+      ? undefined
+      : await (await import("./traces/export.js")).startTraceExport(parts, parts.tracing);
+  if (traces?.relay) relays.push(traces.relay);
+  facts.traceStatus = traces?.status;
+
   const fleet = config.fleet?.node
     ? await (await import("./fleet/join.js")).createFleet({ ...parts, relays }, config.fleet)
     : undefined;
   if (fleet) relays.push(fleet.relay);
   facts.fleetStatus = fleet?.status;
-
-  const supervisor = await startSupervisor({ ...parts, spawner: createSpawner(parts) });
-  void discardUnfinishedStarts(parts);
-  const stopPruning = config.retention && keepPruning({ ...parts, relays }, durationMs(config.retention));
 
   const onCall = (call: CallRecord): void => {
     busyAtMs = clock.monotonicMs();
@@ -108,6 +110,16 @@ export async function startService(parts: Parts, config: Config, onDemand: boole
       addStandardServices(router, [RuntimeService, AgentService]);
     },
   };
+  const { launchers, runs } = wireLaunchers(parts, forRuns);
+  function onStateLost(why: string): void {
+    log.fatal({ why }, "stopping");
+    // An orderly stop would remove the sockets, which may be a new service's by now.
+    process.exit(1);
+  }
+  const supervisor = await startSupervisor({ ...parts, launchers, onStateLost });
+  void discardUnfinishedStarts(parts);
+  const stopPruning = config.retention && keepPruning({ ...parts, relays }, durationMs(config.retention));
+
   if (tls) {
     const listener = await listenTls({ ...forOperators, ...tls }).catch((error: unknown) => {
       throw new Error(`[tls]: ${messageOf(error)}`);
@@ -115,12 +127,7 @@ export async function startService(parts: Parts, config: Config, onDemand: boole
     listeners.push(listener);
     facts.tlsAddress = listener.address;
   }
-  // Whatever else the service starts acts for a run. A hook is the operator's, and may use `jaah` as they would.
-  const kinshipOf: Hosts["kinshipOf"] = (peer) => {
-    const kinship = hosts.kinshipOf(peer);
-    return kinship.role === "stray" && hooks.hasStarted(peer) ? { role: "outsider" } : kinship;
-  };
-  const identify = (socket: Socket): Identify => identifyUnixPeer(socket, { ...hosts, kinshipOf }, operators);
+  const identify = (socket: Socket): Identify => identifyUnixPeer(socket, runs, operators);
   listeners.push(
     await listenUnix({
       ...forRuns,
@@ -156,6 +163,7 @@ export async function startService(parts: Parts, config: Config, onDemand: boole
       return clock.monotonicMs() - busyAtMs;
     },
     async stop(): Promise<void> {
+      await traces?.flush?.();
       // A hook that is running may still need the service.
       await within(clock, limits.shutdownMs, hooks.stop());
       for (const listener of listeners) listener.close();

@@ -9,8 +9,10 @@ import {
 import { version } from "../shared/base/installation.js";
 import { limits } from "../shared/base/limits.js";
 import type { Fleet } from "./fleet/join.js";
+import { resourceStatusOf } from "./operations/resource-limits.js";
 import type { Parts } from "./parts.js";
 import type { Relay } from "./relays/relay.js";
+import type { TraceExport } from "./traces/export.js";
 
 /** What only the service's start-up knows. */
 export interface ServiceFacts {
@@ -21,11 +23,24 @@ export interface ServiceFacts {
   metricsAddress?: string;
   forwarder?: { url: string; relay: Relay };
   fleetStatus?: Fleet["status"];
+  traceStatus?: TraceExport["status"];
 }
 
 export function statusOf(
-  { stateDir, runtimeSocket, runUser, serviceCgroup, maxRuns, passEnv, sessions, history, hooks }: Parts,
-  { startedAtMs, forwarder, fleetStatus, ...given }: ServiceFacts,
+  {
+    stateDir,
+    runtimeSocket,
+    runUser,
+    serviceCgroup,
+    resourcesConfig,
+    maxRuns,
+    passEnv,
+    sessions,
+    history,
+    hooks,
+    sandboxConfig,
+  }: Parts,
+  { startedAtMs, forwarder, fleetStatus, traceStatus, ...given }: ServiceFacts,
 ): GetStatusResponse {
   const relayed = forwarder?.relay.status();
   const { catchingUp, failure, saveError, damagedLedgerLines } = history.state();
@@ -37,17 +52,20 @@ export function statusOf(
     stateDir,
     runtimeSocket,
     passEnv,
+    sandboxRequired: sandboxConfig?.required,
     runAs: runUser.name,
-    sweep: serviceCgroup ? Sweep.CGROUP : Sweep.BEST_EFFORT,
+    sweep: serviceCgroup && existsSync(serviceCgroup) ? Sweep.CGROUP : Sweep.BEST_EFFORT,
+    resources: resourceStatusOf({ serviceCgroup, resourcesConfig }),
     runs: { ...sessions.queue.counts, max: maxRuns },
     forwarding: relayed && {
       url: forwarder?.url,
       lagEvents: BigInt(relayed.lagEvents),
       stalled: relayed.stalled.slice(0, limits.pageSize),
     },
-    missingNode: existsSync(process.execPath) ? undefined : process.execPath,
+    missingNodejsPath: existsSync(process.execPath) ? undefined : process.execPath,
     hooks: hooks.status(),
     fleet: fleetStatus?.(),
+    traces: traceStatus?.(),
     index: { catchingUp, error: failure ?? saveError, damagedLedgerLines },
     damagedSessionIds: [...sessions.damaged.keys()],
     storageError: sessions.health.storageError,

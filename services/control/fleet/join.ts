@@ -12,13 +12,16 @@ import { backoffMs } from "../../shared/base/retry.js";
 import { createBoard } from "../../shared/fleet/board.js";
 import { readCredentials } from "../../shared/fleet/dial.js";
 import { createLink } from "../../shared/fleet/link.js";
+import { streams } from "../../shared/fleet/names.js";
 import { heartbeatMsOf } from "../../shared/fleet/settings.js";
 import { realDisk, replaceFile } from "../../shared/state/disk.js";
 import type { StartOptions } from "../operations/start.js";
 import type { Relay } from "../relays/relay.js";
-import { beat, rest } from "./heartbeat.js";
+import { checkCallsConsumer } from "./consumers.js";
+import { beat, requireOwnName, rest } from "./heartbeat.js";
 import { startIntake } from "./intake.js";
 import { freeSlots, type Member } from "./member.js";
+import { createProblems } from "./problems.js";
 import { provision } from "./provision.js";
 import { startPublisher } from "./publisher.js";
 import { createReports } from "./reports.js";
@@ -42,17 +45,25 @@ export async function createFleet(options: FleetOptions, config: FleetConfig): P
   const news = new EventEmitter();
   setMaxListeners(0, stopping.signal, news);
   let error: string | undefined = "not connected yet";
+  /** What the last heartbeat said. */
+  let problem: string | undefined;
 
-  const link = createLink(config, (denial) =>
-    log.warn({ cause: messageOf(denial) }, "NATS refused a message"),
-  );
+  const heartbeatMs = heartbeatMsOf(config);
+  const problems = createProblems({ clock, log, heartbeatMs });
+  const link = createLink(config, (denial) => {
+    const cause = messageOf(denial);
+    log.warn({ cause }, "NATS refused a message");
+    if (cause.includes(`MSG.NEXT.${streams.calls}`)) problems.raise("callPulls", cause);
+    else if (/\$JS\.ACK\.|MSG\.NEXT\./.test(cause)) problems.raise("permissions", cause);
+  });
   const member: Member = {
     ...options,
     board: createBoard(link),
     name: config.node,
     id: await nodeIdIn(sessions.folders.stateDir),
     labels: { ...config.labels, node: config.node },
-    heartbeatMs: heartbeatMsOf(config),
+    heartbeatMs,
+    problems,
     stopping: stopping.signal,
     async joined(): Promise<void> {
       if (error !== undefined) await once(news, "joined", { signal: stopping.signal }).catch(() => {});
@@ -63,12 +74,15 @@ export async function createFleet(options: FleetOptions, config: FleetConfig): P
 
   /** Beats until one fails. The records of live sessions are written again well before NATS would drop them. */
   async function stayJoined(): Promise<void> {
-    const refreshMs = Math.min(await provision(link, config), limits.fleetRetentionMs) / 4;
+    const refreshMs = Math.min(await provision(member, config), limits.fleetRetentionMs) / 4;
+    // The consumer goes by the name, so another node's must not be touched.
+    await requireOwnName(member);
     let refreshAtMs = 0;
     while (!stopping.signal.aborted) {
       const free = freeSlots(member);
       const { live } = sessions.queue.counts;
-      await beat(member);
+      await checkCallsConsumer(member);
+      problem = await beat(member);
       if (error !== undefined) log.info({ node: member.name }, "joined the fleet");
       error = undefined;
       news.emit("joined");
@@ -104,7 +118,7 @@ export async function createFleet(options: FleetOptions, config: FleetConfig): P
     status() {
       const { lagEvents, stalled } = publisher.relay.status();
       const lag = { lagEvents: BigInt(lagEvents), stalled: stalled.slice(0, limits.pageSize) };
-      return { natsUrl: config.natsUrl, node: member.name, error, ...lag };
+      return { natsUrl: config.natsUrl, node: member.name, error: error ?? problem, ...lag };
     },
     async stop(): Promise<void> {
       stopping.abort();

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { sleep } from "../../shared/base/clock.js";
 import { limits } from "../../shared/base/limits.js";
 import { anyNode, serves } from "../../shared/fleet/labels.js";
-import { launchAddressOf, streams, subjectOf } from "../../shared/fleet/names.js";
+import { launchAddressOf } from "../../shared/fleet/names.js";
+import { launchConsumer } from "./consumers.js";
 import type { Member } from "./member.js";
 import { serveQueue, type WorkQueue } from "./work-queue.js";
 
@@ -22,9 +22,7 @@ export async function serveLaunchQueues(
     served.add(queue);
     void serveQueue(member, {
       ...taker,
-      stream: streams.launches,
-      consumer: queue === anyNode ? queue : createHash("sha256").update(queue).digest("hex").slice(0, 16),
-      subject: subjectOf("launches", queue, "*"),
+      ...launchConsumer(queue),
       untilEmpty: queue !== anyNode,
     }).then(() => served.delete(queue));
   }

@@ -8,6 +8,7 @@ import { canRelease } from "../session/release.js";
 import type { State } from "../session/state.js";
 import type { History } from "../store/index/history.js";
 import { freeSlotsOf } from "../supervisor/slots.js";
+import type { Problems } from "./problems.js";
 
 /** A node as a part of its fleet. */
 export interface Member extends StartOptions {
@@ -23,6 +24,7 @@ export interface Member extends StartOptions {
   id: string;
   labels: Labels;
   heartbeatMs: number;
+  problems: Problems;
   stopping: AbortSignal;
   /** Resolves while the streams exist and the name is this node's, or once the service stops. */
   joined(): Promise<void>;

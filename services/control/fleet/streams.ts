@@ -45,17 +45,18 @@ export function createStreams(member: Member, reports: Reports): (pull: FleetPul
     await reports.report(request.value.sessionId);
   }
 
-  async function nextPiece({ pieces }: Stream, index: number): Promise<Response> {
-    const { value: data, done } = await pieces.next();
+  async function nextPiece({ pieces, stopping }: Stream, index: number): Promise<Response> {
+    const { value: data, done } = await pieces.next().catch((failure: unknown) => {
+      // A reader that leaves ends git, which is no fault of the service.
+      throw stopping.signal.aborted ? cutOff() : failure;
+    });
     return { case: "piece", value: { index, data: done ? undefined : data, last: done } };
   }
 
   function responseTo(pull: FleetPull): Promise<Response> {
     const { streamId, index } = pull;
     const stream = streams.get(streamId) ?? (index === 0 ? open(pull) : undefined);
-    if (stream === undefined) {
-      return Promise.reject(refusal("RESULT_UNAVAILABLE", "the transfer was cut off; run the command again"));
-    }
+    if (stream === undefined) return Promise.reject(cutOff());
     streams.delete(streamId);
     streams.set(streamId, stream);
     stream.cancelExpiry();
@@ -84,6 +85,10 @@ export function createStreams(member: Member, reports: Reports): (pull: FleetPul
       // The reader asks again.
       .catch((failure: unknown) => log.debug({ cause: messageOf(failure) }, "a piece was not stored"));
   };
+}
+
+function cutOff(): Error {
+  return refusal("RESULT_UNAVAILABLE", "the transfer was cut off; run the command again");
 }
 
 async function* framed<Desc extends DescMessage>(

@@ -9,8 +9,8 @@ import { formatDuration } from "../../shared/base/duration.js";
 import { errnoOf, messageOf } from "../../shared/base/errors.js";
 import { limits } from "../../shared/base/limits.js";
 import { secretsIn, withoutSecrets } from "../../shared/launch/passed-secrets.js";
+import { isInstalled } from "../../shared/linux/find-program.js";
 import { type ProcessRef, statOf } from "../../shared/linux/proc.js";
-import { isInstalled } from "../operations/providers.js";
 import type { HookUser } from "./hook-user.js";
 import type { ProcessMark } from "./process-mark.js";
 import type { Delivery, Target } from "./target.js";
@@ -28,7 +28,8 @@ export async function openCommand(
   { clock, user, mark, timeoutMs }: CommandOptions,
 ): Promise<Target> {
   const [program = "", ...args] = command;
-  const env = { ...user.env, ...ownEnv };
+  // The service's PATH loses a folder when a sandbox gets it.
+  const env = (): NodeJS.ProcessEnv => ({ ...user.env, PATH: process.env.PATH, ...ownEnv });
   const secrets = secretsIn(ownEnv, []);
   const isPath = program.includes("/");
   let running: ProcessRef | undefined;
@@ -44,7 +45,13 @@ export async function openCommand(
 
   async function deliver({ body }: Delivery, stop: AbortSignal): Promise<void> {
     const child = mark.passOn(() =>
-      spawn(program, args, { ...user.identity, cwd, env, detached: true, stdio: ["pipe", "ignore", "pipe"] }),
+      spawn(program, args, {
+        ...user.identity,
+        cwd,
+        env: env(),
+        detached: true,
+        stdio: ["pipe", "ignore", "pipe"],
+      }),
     );
     if (child.pid === undefined) {
       const [error] = await once(child, "error");
@@ -77,7 +84,7 @@ export async function openCommand(
     }
   }
 
-  const isThere = await isInstalled(isPath ? resolve(cwd, program) : program, env.PATH ?? "/usr/bin:/bin");
+  const isThere = await isInstalled(isPath ? resolve(cwd, program) : program, env().PATH ?? "/usr/bin:/bin");
   return {
     // Someone may have put a whole command line in the first word, and that may hold a secret.
     name: program.split(/\s/, 1)[0] ?? "",

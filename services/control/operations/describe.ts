@@ -1,4 +1,7 @@
+import { create } from "@bufbuild/protobuf";
 import { Cause, ErrorClass, type Worktree } from "../../../gen/jaah/runtime/v1/event_pb.js";
+import { LimitsSchema } from "../../../gen/jaah/runtime/v1/launch_pb.js";
+import { OnDenied, type Sandbox, SandboxSchema } from "../../../gen/jaah/runtime/v1/sandbox_pb.js";
 import { type Session, TaskState } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import { limits } from "../../shared/base/limits.js";
 import { createAssembler } from "../../shared/events/assembler.js";
@@ -12,6 +15,7 @@ import { Damage } from "../store/line-file.js";
 import type { Sessions } from "../store/sessions.js";
 import { cursorOn, logEndOf } from "../store/watch-events.js";
 import { queuePositionOf } from "../supervisor/slots.js";
+import { currentLaunch } from "./current-launch.js";
 
 /** A run that is closed or times out may have had an error too, but it did not end on that. */
 const causesWithError: ReadonlySet<Cause> = new Set([
@@ -42,7 +46,10 @@ export async function describeSession(
     result: task.state === TaskState.COMPLETED ? task.result : undefined,
     queuePosition: queuePositionOf(sessions.queue.states, state),
     passEnv: [...state.settings.passEnv],
+    resourceLimits: state.settings.resources && create(LimitsSchema, state.settings.resources),
+    storageError: sessions.storageErrorOf(sessionId),
     worktree: worktreeOf(state),
+    repository: state.settings.worktree?.repository,
   };
   try {
     const end = phaseOf(state) === "ended" ? await sessions.texts.end(state) : undefined;
@@ -52,10 +59,12 @@ export async function describeSession(
       ...session,
       ...message,
       options: await sessions.texts.options(state),
+      sandboxAllows: state.settings.sandbox ? await sandboxAllowsOf(sessions, state) : undefined,
       notes: end?.notes ?? [],
       errorClass: error?.class ?? ErrorClass.UNSPECIFIED,
       errorReason: error?.reason,
       stderrTail: end?.stderrTail,
+      resources: end?.resources,
       worktree: await latestWorktree(sessions, state),
     };
   } catch (error) {
@@ -63,6 +72,18 @@ export async function describeSession(
     await sessions.verify(state);
     return { ...session, damage: damage ?? error.message };
   }
+}
+
+async function sandboxAllowsOf({ texts }: Sessions, state: State): Promise<Sandbox> {
+  const launch = currentLaunch(state, await texts.created(state), await texts.lastResume(state));
+  return create(SandboxSchema, {
+    writable: launch.allowWrite,
+    readable: launch.allowRead,
+    allowHost: launch.allowHost,
+    allowPort: launch.allowPort,
+    onDenied: launch.onDenied || OnDenied.DENY,
+    readOnly: launch.readOnly,
+  });
 }
 
 /** Only an attempt's end lists the changed paths. The worktree may have been saved again since. */

@@ -30,9 +30,16 @@ export async function sendIntent(
     for await (const _ of sessions.changes.wakeups(sessionId, signal)) {
       outcome = outcomeOfIntent((await sessions.read(sessionId)).state, intent.id);
       if (outcome !== IntentOutcome.UNSPECIFIED) break;
+      const storageError = sessions.storageErrorOf(sessionId);
+      if (storageError !== undefined) throw heldUp(storageError);
     }
   }
   return { intentId: intent.id, outcome };
+}
+
+function heldUp(storageError: string): Error {
+  const advice = "make room, and it goes on by itself, so do not send it anew";
+  return refusal("STORAGE_FAILED", `it is stored, but the run is held up: ${storageError}; ${advice}`);
 }
 
 export interface ControlNews {

@@ -3,6 +3,7 @@ import type { CustomProfile, Launch } from "../../../gen/jaah/runtime/v1/launch_
 import { usesMarker, withAuthenticate } from "../../shared/agents/custom.js";
 import type { Profile, SetupContext } from "../../shared/agents/profile/profile.js";
 import { profileFor } from "../../shared/agents/registry.js";
+import { hasGuest } from "../../shared/launch/guest.js";
 import { need } from "../../shared/launch/invalid.js";
 import type { Accounts } from "../accounts/accounts.js";
 
@@ -66,12 +67,29 @@ function checkAccounts({ launch, profile, custom, known }: Fit): void {
       "accounts",
       `this agent has no known way to take the key of ${slug}; set authenticate, or give its profile a gateway`,
     );
+    if (launch.sandbox) checkSandboxed(account, profile);
+    need(
+      hasKey(account) || !hasGuest(launch),
+      "accounts",
+      `${slug} is a login, whose folder stays outside a container or a launcher's guest; use an account with a key`,
+    );
     need(
       !keyHeader || profile.gateway,
       "accounts",
       `${slug} has a key header, and this agent does not use the gateway`,
     );
   }
+}
+
+function checkSandboxed(account: Account, { gateway, login }: Profile): void {
+  const { slug } = account;
+  if (hasKey(account))
+    need(
+      gateway,
+      "accounts",
+      `this agent would hold the key of ${slug}, and none does in a sandbox; give its profile a gateway`,
+    );
+  else need(login, "accounts", `this agent has no known way to take the login ${slug} into a sandbox`);
 }
 
 function checkModel({ launch: { model }, profile, custom, known }: Fit): void {

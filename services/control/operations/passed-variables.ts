@@ -1,6 +1,7 @@
 import type { Launch } from "../../../gen/jaah/runtime/v1/launch_pb.js";
 import type { Profile } from "../../shared/agents/profile/profile.js";
 import type { Environment } from "../../shared/launch/environment.js";
+import { isConfined } from "../../shared/launch/guest.js";
 import { need } from "../../shared/launch/invalid.js";
 import { requiredVariables, valuesOf } from "../../shared/launch/passed-env.js";
 import type { RunUser } from "../run-user/run-user.js";
@@ -17,6 +18,8 @@ export function optionalVariables(
   launch: Launch,
   profile: Profile,
 ): string[] {
+  // They name the caller's folders and sockets, or hold what a sandbox or a guest is there to keep.
+  if (isConfined(launch)) return [];
   // Where agents run as another user, the caller's login is not theirs.
   const usesCallersLogin = launch.accounts.length === 0 && runUser.name === undefined;
   return [...passEnv, ...(usesCallersLogin ? (profile.loginVariables ?? []) : [])];

@@ -1,11 +1,9 @@
-import { constants } from "node:fs";
-import { access, stat } from "node:fs/promises";
-import { isAbsolute, join } from "node:path";
 import { create } from "@bufbuild/protobuf";
 import type { CustomProfile } from "../../../gen/jaah/runtime/v1/launch_pb.js";
 import { KeyDelivery, type Provider, ProviderSchema } from "../../../gen/jaah/runtime/v1/provider_pb.js";
 import { claimsOf } from "../../shared/agents/catalogue.js";
 import { builtInProfiles, profileFor } from "../../shared/agents/registry.js";
+import { isInstalled } from "../../shared/linux/find-program.js";
 
 const deliveries = {
   none: KeyDelivery.NONE,
@@ -31,18 +29,5 @@ export function listProviders(
         claims: claimsOf(profile),
       });
     }),
-  );
-}
-
-export async function isInstalled(command: string, path: string): Promise<boolean> {
-  if (command === "") return false;
-  const places = isAbsolute(command) ? [command] : path.split(":").map((folder) => join(folder, command));
-  return (await Promise.all(places.map(isProgram))).includes(true);
-}
-
-function isProgram(path: string): Promise<boolean> {
-  return Promise.all([stat(path), access(path, constants.X_OK)]).then(
-    ([found]) => found.isFile(),
-    () => false,
   );
 }

@@ -1,21 +1,27 @@
 import { create } from "@bufbuild/protobuf";
 import type { Logger } from "pino";
+import { RemoveSessionRequestSchema } from "../../../gen/jaah/runtime/v1/result_pb.js";
 import { SessionFilterSchema, SessionState } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import { type Clock, sleep } from "../../shared/base/clock.js";
 import { messageOf } from "../../shared/base/errors.js";
 import { limits } from "../../shared/base/limits.js";
+import type { Accounts } from "../accounts/accounts.js";
 import type { Patience } from "../store/index/history.js";
+import { logChange } from "./audit.js";
 import { countSessions, type ListSources, listSessions } from "./listing.js";
 import { type RemoveOptions, removeSession } from "./remove.js";
 
 export interface PruneOptions extends ListSources, RemoveOptions {
   clock: Clock;
   log: Logger;
+  accounts: Accounts;
 }
 
 export interface PruneRequest {
   olderThanMs: number;
   dryRun: boolean;
+  /** Who the log says has removed each session. */
+  actor: string;
 }
 
 export interface Pruned {
@@ -35,7 +41,7 @@ export interface PruneListener {
  */
 export async function pruneSessions(
   options: PruneOptions,
-  { olderThanMs, dryRun }: PruneRequest,
+  { olderThanMs, dryRun, actor }: PruneRequest,
   patience: Patience,
   { onCounted, onResult }: PruneListener,
 ): Promise<void> {
@@ -52,10 +58,17 @@ export async function pruneSessions(
     for (const session of page.sessions) {
       patience.signal.throwIfAborted();
       const { sessionId, lastSeq } = session;
-      const request = { sessionId, dryRun, force: false, worktreeOnly: false };
+      const request = create(RemoveSessionRequestSchema, { sessionId, dryRun });
+      const change = { verb: "removeSession", actor, request } as const;
       const obstacle = await removeSession(options, request, lastSeq).then(
-        (removal) => removal.keptBecause,
-        messageOf,
+        (response) => {
+          if (response.removed) logChange(options, change, { response });
+          return response.keptBecause;
+        },
+        (failure: unknown) => {
+          logChange(options, change, { failure });
+          return messageOf(failure);
+        },
       );
       // Another pruning may have removed it first.
       const keptBecause = options.sessions.has(sessionId) ? obstacle : undefined;
@@ -76,7 +89,7 @@ export function keepPruning(options: PruneOptions, olderThanMs: number): () => v
         const onResult = ({ removed }: Pruned): void => void counts[removed ? "removed" : "kept"]++;
         await pruneSessions(
           options,
-          { olderThanMs, dryRun: false },
+          { olderThanMs, dryRun: false, actor: "retention" },
           { signal: stopping.signal },
           { onResult },
         );

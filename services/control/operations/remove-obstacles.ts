@@ -22,8 +22,7 @@ export async function obstacleTo(
   if (damage !== undefined)
     return `it is damaged; once it is not needed, run \`jaah rm --force ${sessionId}\``;
   for (const relay of worktreeOnly ? [] : sources.relays) {
-    if (!(await relay.hasSent(sessionId, BigInt(state.lastSeq))))
-      return "not all of its events have been forwarded";
+    if (!(await relay.hasSent(sessionId, BigInt(state.lastSeq)))) return relay.unsentReason;
   }
   if (state.settings.worktree === undefined) return undefined;
   const guest = await sessionWorkingIn(sources.sessions, site.path);

@@ -1,7 +1,9 @@
 // The one way in which a session is removed, for RemoveSession and for pruning.
+
 import { existsSync } from "node:fs";
 import type { RemoveSessionRequest } from "../../../gen/jaah/runtime/v1/result_pb.js";
 import { messageOf } from "../../shared/base/errors.js";
+import { resultFault } from "../../shared/events/wording.js";
 import { removeWorkDir } from "../run-user/files.js";
 import { phaseOf } from "../session/queries.js";
 import type { History } from "../store/index/history.js";
@@ -85,7 +87,7 @@ async function siteToRemove(options: RemoveOptions, { state }: Standing): Promis
 function worktreeSteps(options: RemoveOptions, { state, damage }: Standing, site: Site): Step[] {
   async function save(): Promise<void> {
     const unsaved = (await saveEnded(options, state))?.unsaved ?? [];
-    if (unsaved.length > 0) throw new Error(`the result lacks work: ${unsaved.join("; ")}`);
+    if (unsaved.length > 0) throw new Error(resultFault(...unsaved));
   }
   const remove: Step = () =>
     holdingSite(site, async () => removeFolder(site, (await locate(site))?.repository));

@@ -4,8 +4,10 @@ import type { Profile } from "../../shared/agents/profile/profile.js";
 import { builtInProfiles } from "../../shared/agents/registry.js";
 import { messageOf } from "../../shared/base/errors.js";
 import { limits } from "../../shared/base/limits.js";
+import { guestFolderOf, hasGuest } from "../../shared/launch/guest.js";
 import { inlineFiles } from "../../shared/launch/inline-files.js";
 import { invalidLaunch } from "../../shared/launch/invalid.js";
+import { realOf } from "../../shared/linux/real-paths.js";
 import type { Accounts } from "../accounts/accounts.js";
 import { checkSchema } from "../result-schema/check.js";
 import { type RunUser, workDirOf } from "../run-user/run-user.js";
@@ -66,7 +68,11 @@ export async function resolveLaunch(
   const whole = await inlineFiles(launch, (path, maxBytes) => readBytesAs(runUser, path, maxBytes));
   if (whole.resultSchema) await checkSchema(whole.resultSchema);
   const resolved = { ...whole, runtime: "acp", supervision, argv, prompt, charter };
-  return withOwnCheck(resolved, profile, workDirOf(options.sessions.folders.stateDir, launch.sessionId));
+  const { stateDir } = options.sessions.folders;
+  const hostFolder = hasGuest(launch)
+    ? guestFolderOf(workDirOf(realOf(stateDir), launch.sessionId))
+    : workDirOf(stateDir, launch.sessionId);
+  return withOwnCheck(resolved, profile, hostFolder);
 }
 
 /** With a worktree, that check would seem to vouch for a result that it never saw. */

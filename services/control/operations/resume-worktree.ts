@@ -1,14 +1,17 @@
 // What a resume asks of git before it is stored.
+
 import type { Onto } from "../../../gen/jaah/runtime/v1/result_pb.js";
 import { messageOf, reasonOf, refusal } from "../../shared/base/errors.js";
 import { phaseOf } from "../session/queries.js";
 import type { State } from "../session/state.js";
 import { receiveOnto } from "../worktrees/bundle.js";
 import { markReady, recreateWorktree } from "../worktrees/create.js";
+import { insideOf } from "../worktrees/inside.js";
 import { removeFolder } from "../worktrees/removal.js";
 import { resultOf } from "../worktrees/result.js";
+import { takeUpBranch } from "../worktrees/sandbox-branch.js";
 import { type ResultSources, sessionSite } from "../worktrees/session-result.js";
-import { hasFolder, holdingSite, needRepository, type Site } from "../worktrees/site.js";
+import { hasFolder, holdingSite, isConfinedSite, needRepository, type Site } from "../worktrees/site.js";
 
 /** Gets `onto` into the repository, and makes a removed worktree anew. `store` then stores the resume. */
 export async function withReadyWorktree<T>(
@@ -24,6 +27,8 @@ export async function withReadyWorktree<T>(
     try {
       if (onto) await receiveOnto(site, (await needRepository(site)).repository, onto);
       if (isMissing) await makeAnew(site, state);
+      else if (isConfinedSite(site) && phaseOf(state) === "ended")
+        await takeUpBranch(site, (await needRepository(site)).repository, await insideOf(site, "read"));
     } catch (error) {
       if (reasonOf(error)) throw error;
       throw refusal(

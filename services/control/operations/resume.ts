@@ -1,5 +1,6 @@
 import { create } from "@bufbuild/protobuf";
 import {
+  type Launch,
   type LaunchChanges,
   LaunchChangesSchema,
   LaunchSchema,
@@ -9,14 +10,16 @@ import { type Resumed, ResumedSchema } from "../../../gen/jaah/store/v1/records_
 import { profileFor } from "../../shared/agents/registry.js";
 import { refusal } from "../../shared/base/errors.js";
 import { isCommitId } from "../../shared/git/output.js";
-import { withAdditions } from "../../shared/launch/additions.js";
 import { checkAttachments } from "../../shared/launch/attachments.js";
 import { withChanges } from "../../shared/launch/changes.js";
 import { checkAdditions } from "../../shared/launch/check.js";
 import { checkChangeable } from "../../shared/launch/check-changeable.js";
+import { allAllowed } from "../../shared/launch/check-sandbox.js";
 import { allowListed, type Environment } from "../../shared/launch/environment.js";
 import { need } from "../../shared/launch/invalid.js";
 import { refuseKeyVariables } from "../../shared/launch/keys.js";
+import { withoutVanished } from "../../shared/sandbox/grants.js";
+import { soundContext } from "../../shared/traces/trace-context.js";
 import type { Accounts } from "../accounts/accounts.js";
 import { holdsKey, refuseStoredKeys } from "../accounts/key-check.js";
 import type { RunUser } from "../run-user/run-user.js";
@@ -25,12 +28,15 @@ import { keyInMessage } from "../session/key-traces.js";
 import { withRebaseRequest } from "../session/rebase-request.js";
 import type { State } from "../session/state.js";
 import type { Sessions } from "../store/sessions.js";
+import { launchAfter } from "./current-launch.js";
 import { noWorktree } from "./current-result.js";
 import { checkFit } from "./launch-fit.js";
 import { type PassingOptions, valuesToKeep } from "./passed-variables.js";
+import { checkResourceLimits, type ResourceOptions } from "./resource-limits.js";
 import { withReadyWorktree } from "./resume-worktree.js";
+import { checkResumedConfinement, type SandboxLaunchOptions } from "./sandbox-launch.js";
 
-export interface ResumeOptions extends PassingOptions {
+export interface ResumeOptions extends PassingOptions, ResourceOptions, SandboxLaunchOptions {
   sessions: Sessions;
   accounts: Accounts;
   runUser: RunUser;
@@ -46,16 +52,25 @@ export function resumeSession(options: ResumeOptions, request: ResumeSessionRequ
     if (state.resumes.has(resumeId)) return store(options, sessionId, given);
     if (onto && state.settings.worktree === undefined) throw noWorktree(sessionId);
 
-    const { asked, passedEnv } = await sessions.change(sessionId, async (session) => {
+    const { asked, passedEnv, launch } = await sessions.change(sessionId, async (session) => {
       const prepared = await prepare(options, session.state, given, request);
       // A resume that would be refused must not get as far as git.
       const decision = decide(session.state, { is: "resume", asked: prepared.asked, ticket: 0 });
       if ("refusal" in decision) throw decision.refusal;
       return prepared;
     });
-    return withReadyWorktree(options, { state, onto }, (hasNewWorktree) =>
-      store(options, sessionId, { ...asked, hasNewWorktree }, passedEnv),
+    const hasCaller = Object.keys(asked.callerEnv).length > 0;
+    const checked = { ...launch, ...allAllowed(withoutVanished(launch), given.changes) };
+    checkResourceLimits(options, launch);
+    const writable = await checkResumedConfinement(
+      options,
+      checked,
+      hasCaller ? asked.callerEnv : await sessions.texts.callerEnv(state),
     );
+    return withReadyWorktree(options, { state, onto }, async (hasNewWorktree) => {
+      await options.agentFolders.add(writable);
+      return store(options, sessionId, { ...asked, hasNewWorktree }, passedEnv);
+    });
   });
 }
 
@@ -75,6 +90,7 @@ function recordOf(request: ResumeSessionRequest, { task }: State): Resumed {
     changes,
     attachments,
     onto,
+    traceparent: soundContext(request).traceparent,
   });
 }
 
@@ -106,11 +122,12 @@ async function prepare(
   state: State,
   given: Resumed,
   request: ResumeSessionRequest,
-): Promise<{ asked: Resumed; passedEnv: Environment }> {
+): Promise<{ asked: Resumed; passedEnv: Environment; launch: Launch }> {
   const { sessions, accounts, runUser } = options;
-  const { launch: first = create(LaunchSchema), customProfile } = await sessions.texts.created(state);
+  const created = await sessions.texts.created(state);
+  const { customProfile } = created;
   const earlier = await sessions.texts.lastResume(state);
-  const profile = profileFor(first.provider, customProfile);
+  const profile = profileFor(created.launch?.provider ?? "", customProfile);
   const { changes, askBefore, mcpServers } = given;
 
   if (holdsKey(accounts, state, [given.prompt, given.attachments])) throw keyInMessage();
@@ -127,7 +144,7 @@ async function prepare(
   const allChanges = changes
     ? withChanges(earlierChanges ?? create(LaunchChangesSchema), changes)
     : earlierChanges;
-  const launch = withAdditions(withChanges(first, allChanges), given);
+  const launch = launchAfter(created, { ...given, allChanges });
   if (changes) checkChangeable(launch);
   if (changes || askBefore.length > 0) {
     // Release 0.1.0 took variables that a profile overrides. They stand in the way only of a resume that sets the agent up anew.
@@ -141,7 +158,7 @@ async function prepare(
 
   const hasCaller = Object.keys(request.callerEnv).length > 0;
   const callerEnv = hasCaller ? runUser.environment(offered) : (earlier?.callerEnv ?? {});
-  return { asked: { ...given, allChanges, earlierChanges, callerEnv }, passedEnv };
+  return { asked: { ...given, allChanges, earlierChanges, callerEnv }, passedEnv, launch };
 }
 
 /** A model, an effort or an option that the agent has refused would otherwise fail every later resume too. */

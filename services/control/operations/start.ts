@@ -7,8 +7,10 @@ import { messageOf, reasonOf } from "../../shared/base/errors.js";
 import { limits } from "../../shared/base/limits.js";
 import { checkLaunch } from "../../shared/launch/check.js";
 import { allowListed, type Environment } from "../../shared/launch/environment.js";
-import { invalidLaunch } from "../../shared/launch/invalid.js";
+import { hasGuest } from "../../shared/launch/guest.js";
+import { invalidLaunch, need } from "../../shared/launch/invalid.js";
 import { refuseKeyVariables } from "../../shared/launch/keys.js";
+import { soundContext } from "../../shared/traces/trace-context.js";
 import { refuseStoredKeys } from "../accounts/key-check.js";
 import type { RunUser } from "../run-user/run-user.js";
 import { launchFingerprint } from "../session/fingerprints.js";
@@ -21,8 +23,14 @@ import { type Plan, planWorktree } from "../worktrees/plan.js";
 import { newSite } from "../worktrees/site.js";
 import { type PassingOptions, valuesToKeep } from "./passed-variables.js";
 import { type ResolveOptions, resolveLaunch, withDefaults } from "./resolve-launch.js";
+import { checkHostIsMovable, type ResourceOptions, withResources } from "./resource-limits.js";
+import { checkConfinement, type SandboxLaunchOptions, withSandboxDefaults } from "./sandbox-launch.js";
 
-export interface StartOptions extends ResolveOptions, Pick<PassingOptions, "passEnv"> {
+export interface StartOptions
+  extends ResolveOptions,
+    ResourceOptions,
+    SandboxLaunchOptions,
+    Pick<PassingOptions, "passEnv"> {
   sessions: Sessions;
   hosts: Hosts;
 }
@@ -38,12 +46,20 @@ export async function startSession(
   if (launch === undefined) throw invalidLaunch("launch", "is required");
   refuseStoredKeys(accounts, launch, { callerEnv: allowListed(request.callerEnv) });
   checkLaunch(launch);
+  need(
+    hostPid === undefined || !hasGuest(launch),
+    "host_pid",
+    "a launch with a launcher or a container gets its host from that; start it with jaah run",
+  );
 
   const { sessionId } = launch;
   const fingerprint = launchFingerprint(launch);
   const check = (): Promise<Checked> =>
-    checkStart(options, request, withDefaults(options, launch), { fingerprint, actor });
-  if (request.validateOnly && !sessions.has(sessionId)) {
+    checkStart(options, request, withSandboxDefaults(options, withDefaults(options, launch)), {
+      fingerprint,
+      actor,
+    });
+  if (request.validateOnly && !(await sessions.find(sessionId))) {
     const reservation = sessions.queue.reserve();
     if (reservation === undefined) throw queueIsFull();
     reservation.release();
@@ -51,7 +67,7 @@ export async function startSession(
     return { sessionId, created: false };
   }
   const created =
-    !request.validateOnly && (await sessions.add(sessionId, async () => withWorktree(await check())));
+    !request.validateOnly && (await sessions.add(sessionId, async () => prepare(options, await check())));
   if (created) return { sessionId, created };
 
   const { state, damage } = await sessions.read(sessionId);
@@ -79,6 +95,8 @@ interface Checked {
   created: Created;
   passedEnv: Environment;
   plan?: Plan;
+  /** The folders that an agent in a sandbox will write. */
+  writable: string[];
 }
 
 /** Makes nothing. */
@@ -91,7 +109,7 @@ async function checkStart(
   const { sessions, accounts, hosts, runUser, customProfiles } = options;
   const customProfile = customProfiles.get(given.provider);
   const profile = profileFor(given.provider, customProfile);
-  const launch = await resolveLaunch(options, given, profile);
+  const launch = await resolveLaunch(options, withResources(options, given), profile);
   const withProfile = { ...launch, env: { ...customProfile?.env, ...launch.env } };
   refuseKeyVariables(withProfile, profile.placeholders);
   const passedEnv = valuesToKeep(options, { launch, profile }, request.passedEnv);
@@ -99,7 +117,9 @@ async function checkStart(
   const offered = Object.keys(request.callerEnv).length > 0 ? request.callerEnv : process.env;
   const callerEnv = runUser.environment(allowListed(offered));
 
+  const writable = await checkConfinement(options, launch, callerEnv);
   const host = request.hostPid === undefined ? undefined : hosts.vet(request.hostPid, runUser.uid);
+  if (host) checkHostIsMovable(options, launch, host.pid);
   const site = newSite(runUser.withEnvironment(callerEnv), sessions.folders.stateDir, launch.sessionId);
   const plan = launch.createWorktree ? await planWorktree(site, launch).catch(refuseWorktree) : undefined;
   const created = create(CreatedSchema, {
@@ -109,8 +129,19 @@ async function checkStart(
     callerEnv,
     customProfile,
     host,
+    ...soundContext(request),
   });
-  return { created, passedEnv, plan };
+  return { created, passedEnv, plan, writable };
+}
+
+/** The folders are noted last, so that a start which is refused notes none. */
+async function prepare({ agentFolders }: StartOptions, checked: Checked): Promise<NewSession> {
+  const session = await withWorktree(checked);
+  await agentFolders.add(checked.writable).catch(async (error: unknown) => {
+    await session.finish?.(false);
+    throw error;
+  });
+  return session;
 }
 
 /** A start that fails leaves nothing, so the same launch can be tried again. */

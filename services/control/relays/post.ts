@@ -47,7 +47,7 @@ export async function postJson(
 }
 
 /** A name with several addresses fails with one error for each, and no message of its own. */
-function causeOf(error: unknown): string {
+export function causeOf(error: unknown): string {
   return messageOf(error instanceof AggregateError ? error.errors[0] : error);
 }
 

@@ -4,6 +4,8 @@ import { type Clock, sleep } from "../../shared/base/clock.js";
 import { messageOf } from "../../shared/base/errors.js";
 import { limits } from "../../shared/base/limits.js";
 import { backoffMs } from "../../shared/base/retry.js";
+import { phaseOf } from "../session/queries.js";
+import type { State } from "../session/state.js";
 import type { EventCursor } from "../store/event-cursor.js";
 import type { History } from "../store/index/history.js";
 import type { InputOf } from "../store/index/protocol.js";
@@ -28,6 +30,10 @@ export interface RelayOptions {
   log: Logger;
   /** Names the cursor's file in each session's folder. */
   name: string;
+  /** A session that ended before this time is left out, until it is resumed. */
+  sinceMs?: number;
+  /** Why a session that is not all sent cannot be removed. */
+  unsentReason?: string;
   /** Delivers some or all of the lines, from the first on, and says how many were acknowledged. */
   deliver(sessionId: string, lines: string[], signal: AbortSignal): Promise<number>;
 }
@@ -35,11 +41,14 @@ export interface RelayOptions {
 /** One more cursor on every session's log, which sends each line on, in order and at least once. */
 export interface Relay {
   readonly name: string;
+  readonly unsentReason: string;
   status(): {
     lagEvents: number;
     idle: boolean;
     stalled: { sessionId: string; error: string; refused: boolean }[];
   };
+  /** Whether a session that is not stalled has events to send. */
+  isSending(): boolean;
   /** Whether all of a session's events have been acknowledged. */
   hasSent(sessionId: string, lastSeq: bigint): Promise<boolean>;
   stop(): void;
@@ -60,7 +69,8 @@ interface Backlog {
 /** Each failure in a row halves the batch, this many times at most. */
 const halvings = 6;
 
-export function startRelay({ sessions, history, clock, log, name, deliver }: RelayOptions): Relay {
+export function startRelay(options: RelayOptions): Relay {
+  const { sessions, history, clock, log, name, sinceMs, deliver } = options;
   const { folders } = sessions;
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
@@ -74,9 +84,17 @@ export function startRelay({ sessions, history, clock, log, name, deliver }: Rel
     return backlogs.get(id)?.acked ?? folders.readCursor(id, name);
   }
 
+  function isLeftOut(state: State | undefined): boolean {
+    if (sinceMs === undefined || state === undefined || phaseOf(state) !== "ended") return false;
+    return (state.attempt?.end?.atMs ?? 0) < sinceMs;
+  }
+
   async function updateBacklog(id: string): Promise<void> {
     const saved = await ackedOf(id);
-    const lastSeq = (await sessions.find(id))?.state.lastSeq ?? 0;
+    const state = (await sessions.find(id))?.state;
+    // A session that is being sent goes out whole, even if the clock has been set back since.
+    if (!backlogs.has(id) && isLeftOut(state)) return;
+    const lastSeq = state?.lastSeq ?? 0;
     // A cursor past the log's end is wrong, and to trust it would skip the events that come next.
     const acked = saved > lastSeq ? 0 : saved;
     const backlog: Backlog = backlogs.get(id) ?? { acked, lastSeq, failures: 0, scheduled: false };
@@ -161,7 +179,7 @@ export function startRelay({ sessions, history, clock, log, name, deliver }: Rel
     for (const id of [...inMemory, ...sessions.damaged.keys()]) await checkSession(id);
     let afterId: string | undefined = "";
     while (afterId !== undefined && !stopping.signal.aborted) {
-      const query: InputOf<"unsent"> = { cursorName: name, afterId };
+      const query: InputOf<"unsent"> = { cursorName: name, afterId, sinceMs };
       try {
         const { output } = await history.ask("unsent", () => query, { signal: stopping.signal });
         for (const id of output.sessionIds) await checkSession(id);
@@ -180,6 +198,7 @@ export function startRelay({ sessions, history, clock, log, name, deliver }: Rel
 
   return {
     name,
+    unsentReason: options.unsentReason ?? "not all of its events have been forwarded",
     status() {
       const lagEvents = [...backlogs.values()].reduce(
         (sum, { acked, lastSeq }) => sum + Math.max(0, lastSeq - acked),
@@ -190,7 +209,11 @@ export function startRelay({ sessions, history, clock, log, name, deliver }: Rel
       );
       return { lagEvents, idle: lagEvents === 0 && !scanning, stalled };
     },
-    hasSent: async (id, lastSeq) => BigInt(await ackedOf(id)) === lastSeq,
+    isSending: () => [...backlogs.values()].some(({ acked, lastSeq, stall }) => acked < lastSeq && !stall),
+    async hasSent(id: string, lastSeq: bigint): Promise<boolean> {
+      if (BigInt(await ackedOf(id)) === lastSeq) return true;
+      return !backlogs.has(id) && isLeftOut((await sessions.find(id))?.state);
+    },
     stop(): void {
       stopListening();
       stopping.abort();

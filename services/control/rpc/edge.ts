@@ -1,7 +1,7 @@
 import type { DescMethod } from "@bufbuild/protobuf";
 import {
   Code,
-  ConnectError,
+  type ConnectError,
   type ContextKey,
   createContextKey,
   type HandlerContext,
@@ -11,10 +11,11 @@ import {
 } from "@connectrpc/connect";
 import type { Logger } from "pino";
 import { OperatorService } from "../../../gen/jaah/runtime/v1/operator_service_pb.js";
-import { reasonOf, refusal } from "../../shared/base/errors.js";
+import { refusal } from "../../shared/base/errors.js";
 import { at } from "../../shared/base/json.js";
-import { Damage, WriteFailure } from "../store/line-file.js";
+import { resultOf, typedFailure } from "../operations/failures.js";
 import { type Caller, callerKey } from "./caller.js";
+import { hangUpOf, isCausedBy } from "./hang-up.js";
 import { authorise } from "./roles.js";
 import type { WaitLane } from "./wait-lane.js";
 
@@ -55,7 +56,7 @@ export function createEdge({ log, lane, onCall }: EdgeOptions): Edge {
     lane.admit(caller, request.method, call);
     parked.add(call);
     call.signal.addEventListener("abort", () => parked.delete(call));
-    const leave = (): void => call.abort(ConnectError.from(request.signal.reason, Code.Canceled));
+    const leave = (): void => call.abort(hangUpOf(request.signal));
     if (request.signal.aborted) leave();
     else request.signal.addEventListener("abort", leave);
     request.contextValues.set(signalKey, call.signal);
@@ -64,9 +65,9 @@ export function createEdge({ log, lane, onCall }: EdgeOptions): Edge {
 
   /** A log line names the verb and never its arguments, since some are keys. */
   function record(method: DescMethod, caller: Caller, startedAt: number, failure?: unknown): void {
-    const error = failure === undefined ? undefined : typed(failure);
-    const result = error ? (reasonOf(error) ?? Code[error.code]) : "OK";
-    const line = { method: method.name, role: caller.role, result };
+    const error = failure === undefined ? undefined : typedFailure(failure);
+    const result = error ? resultOf(error) : "OK";
+    const line = { method: method.name, role: caller.role, ...identityOf(caller), result };
     if (result === "INTERNAL") log.error({ ...line, err: failure }, "a call failed");
     else if (error?.code === Code.PermissionDenied) log.warn(line, "a call was denied");
     else log.debug(line, "call");
@@ -78,8 +79,9 @@ export function createEdge({ log, lane, onCall }: EdgeOptions): Edge {
     const caller = request.contextValues.get(callerKey);
     let call: AbortController | undefined;
     let finished = false;
-    function done(failure?: unknown): ConnectError | undefined {
-      const error = failure === undefined ? undefined : typed(failure);
+    function done(thrown?: unknown): ConnectError | undefined {
+      const failure = thrown === undefined ? undefined : causeOf(thrown, request, call);
+      const error = failure === undefined ? undefined : typedFailure(failure);
       if (!finished) record(request.method, caller, startedAt, failure);
       finished = true;
       call?.abort();
@@ -95,7 +97,7 @@ export function createEdge({ log, lane, onCall }: EdgeOptions): Edge {
         return response;
       }
       // A stream that its reader has left is never pulled again, so it cannot be the one to tell of its end.
-      const abandon = (): void => void done(ConnectError.from(request.signal.reason, Code.Canceled));
+      const abandon = (): void => void done(hangUpOf(request.signal));
       if (request.signal.aborted) abandon();
       else request.signal.addEventListener("abort", abandon);
       return { ...response, message: watched(response.message, done) };
@@ -113,6 +115,21 @@ export function createEdge({ log, lane, onCall }: EdgeOptions): Edge {
   };
 }
 
+function identityOf(caller: Caller): { actor?: string; session_id?: string } {
+  if (caller.role === "operator") return { actor: caller.actor };
+  return "host" in caller ? { session_id: caller.host.sessionId } : {};
+}
+
+/** An abort breaks what a parked call had started, such as git, in any way. Other calls must trace their failure to it. */
+function causeOf(
+  thrown: unknown,
+  { signal }: UnaryRequest | StreamRequest,
+  parked?: AbortController,
+): unknown {
+  if (parked?.signal.aborted && resultOf(thrown) === "INTERNAL") return hangUpOf(parked.signal);
+  return isCausedBy(signal, thrown) ? hangUpOf(signal) : thrown;
+}
+
 function parks({ stream, method, message }: UnaryRequest | StreamRequest): boolean {
   return stream || (method === OperatorService.method.sendIntent && at(message, "wait") === true);
 }
@@ -127,14 +144,4 @@ async function* watched<T>(
     throw done(failure);
   }
   done();
-}
-
-function typed(failure: unknown): ConnectError {
-  if (failure instanceof ConnectError) return failure;
-  if (failure instanceof Damage)
-    return refusal("DATA_LOSS", `${failure.message}; restore it and restart the service`);
-  if (failure instanceof WriteFailure) {
-    return refusal("STORAGE_FAILED", `${failure.message}; make room and call again`);
-  }
-  return refusal("INTERNAL", "the service failed; its log has the cause");
 }

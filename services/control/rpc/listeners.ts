@@ -7,9 +7,9 @@ import { type AddressInfo, createServer, type Server, type Socket } from "node:n
 import type { TLSSocket } from "node:tls";
 import { type ConnectRouter, createContextValues, type Interceptor } from "@connectrpc/connect";
 import { connectNodeAdapter } from "@connectrpc/connect-node";
-import { systemClock } from "../../shared/base/clock.js";
 import { limits } from "../../shared/base/limits.js";
 import { shortSocketPath } from "../../shared/linux/socket-path.js";
+import { allowanceOf, trackArrivals } from "./arrivals.js";
 import { type Caller, callerKey, type Identify, identifyTlsPeer } from "./caller.js";
 
 type Handler = ReturnType<typeof connectNodeAdapter>;
@@ -32,11 +32,10 @@ const maxSessionMemory = 512;
 const identity: unique symbol = Symbol("identity");
 type Identified = Socket & { [identity]?: Identify };
 
-/** Half a request holds its bytes in memory, so it may not wait for ever. Only reflection keeps its request open. */
-function limitArrival(request: Request): void {
-  if (request.url?.startsWith("/grpc.reflection.")) return;
-  const cancel = systemClock.after(limits.callMs, () => request.socket.destroy());
-  request.once("end", cancel).once("close", cancel);
+/** Connect and gRPC clients both take this status for UNAVAILABLE, and call again. */
+function refuse(response: Parameters<Handler>[1]): void {
+  response.statusCode = 503;
+  response.end();
 }
 
 function handlerFor({ routes, interceptor }: Routing): Handler {
@@ -54,20 +53,17 @@ function handlerFor({ routes, interceptor }: Routing): Handler {
       contextValues: (request) =>
         createContextValues().set(callerKey, callers.get(request) ?? { role: "stranger" }),
     });
-  const forAgents = adapter(limits.agentRequestBytes);
-  const adapters: Record<Caller["role"], Handler> = {
-    host: adapter(limits.hostRequestBytes),
-    operator: adapter(limits.requestBytes),
-    agent: forAgents,
-    stranger: forAgents,
-  };
+  const sizes = [limits.agentRequestBytes, limits.requestBytes, limits.hostRequestBytes];
+  const adapters = new Map<number, Handler>(sizes.map((maxBytes) => [maxBytes, adapter(maxBytes)]));
+  const admit = trackArrivals();
 
   return (request, response) => {
     try {
-      const caller = (request.socket as Identified)[identity]?.() ?? { role: "stranger" };
+      const caller = (request.socket as Identified)[identity]?.(request) ?? { role: "stranger" };
       callers.set(request, caller);
-      limitArrival(request);
-      adapters[caller.role](request, response);
+      const allowance = allowanceOf(caller, request.url);
+      if (admit(request, allowance)) adapters.get(allowance.maxBytes)?.(request, response);
+      else refuse(response);
     } catch {
       // /proc could not be read, or the request has no usable address. The client sees a break, and may retry.
       request.destroy();
@@ -75,20 +71,32 @@ function handlerFor({ routes, interceptor }: Routing): Handler {
   };
 }
 
+export interface UnixListener extends Listener {
+  /** Closes it, and its connections too. */
+  drop(): void;
+  isConnected(): boolean;
+}
+
 export interface UnixOptions extends Routing {
   path: string;
   mode: number;
+  uid?: number;
   gid?: number;
+  /** Further connections are dropped. */
+  maxConnections?: number;
   identify(socket: Socket): Identify;
 }
 
 /** Serves HTTP/2 and HTTP/1.1 on one socket. The caller must hold the folder's lock, as a stale socket is removed. */
-export async function listenUnix({ path, mode, gid, identify, ...routing }: UnixOptions): Promise<Listener> {
+export async function listenUnix(options: UnixOptions): Promise<UnixListener> {
+  const { path, mode, uid = -1, gid = -1, maxConnections, identify, ...routing } = options;
+  const sockets = new Set<Socket>();
   const handler = handlerFor(routing);
   const http1 = createHttp1Server(handler);
   const http2 = createHttp2Server({ maxSessionMemory }, handler);
 
   const server = createServer((socket: Identified) => {
+    sockets.add(socket.once("close", () => sockets.delete(socket)));
     socket.on("error", () => socket.destroy());
     socket.setTimeout(limits.callMs, () => socket.destroy());
     try {
@@ -106,11 +114,23 @@ export async function listenUnix({ path, mode, gid, identify, ...routing }: Unix
     socket.on("readable", sniff);
   });
 
+  if (maxConnections !== undefined) server.maxConnections = maxConnections;
+
   rmSync(path, { force: true });
-  await once(server.listen({ path: shortSocketPath(path).path, backlog: 4096 }), "listening");
-  if (gid !== undefined) chownSync(path, -1, gid);
+  const short = shortSocketPath(path);
+  server.once("close", short.release);
+  await once(server.listen({ path: short.path, backlog: 4096 }), "listening");
+  chownSync(path, uid, gid);
   chmodSync(path, mode);
-  return { address: path, close: () => server.close() };
+  return {
+    address: path,
+    close: () => server.close(),
+    isConnected: () => sockets.size > 0,
+    drop(): void {
+      server.close();
+      for (const socket of sockets) socket.destroy();
+    },
+  };
 }
 
 export interface TlsOptions extends Routing {

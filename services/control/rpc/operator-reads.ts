@@ -14,7 +14,7 @@ import { searchSessions } from "../operations/search.js";
 import { getUsage } from "../operations/usage.js";
 import { watchSessions } from "../operations/watch-sessions.js";
 import type { Patience } from "../store/index/history.js";
-import { watchLines } from "../store/watch-events.js";
+import { readEvents, watchLines } from "../store/watch-events.js";
 import { signalOf } from "./edge.js";
 import { listResponse } from "./list-response.js";
 
@@ -25,6 +25,7 @@ export type OperatorReads = Pick<
   | "searchSessions"
   | "watchSessions"
   | "watchEvents"
+  | "readEvents"
   | "listRequests"
   | "listAccounts"
   | "getUsage"
@@ -60,10 +61,12 @@ export function operatorReads({ sessions, history, accounts, customProfiles }: R
     },
 
     async *watchEvents(request, context) {
-      for await (const { lines, lastSeq } of watchLines(sessions, request, signalOf(context))) {
-        yield request.verbatim ? { lines, lastSeq } : { events: lines.map(decodeEventLine), lastSeq };
+      for await (const { lines, lastSeq, kinds } of watchLines(sessions, request, signalOf(context))) {
+        yield request.verbatim ? { lines, lastSeq, kinds } : { events: lines.map(decodeEventLine), lastSeq };
       }
     },
+
+    readEvents: (request) => readEvents(sessions, request),
 
     async listRequests(request) {
       checkFilter(request.filter);

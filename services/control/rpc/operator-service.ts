@@ -6,6 +6,7 @@ import type {
   OperatorService,
 } from "../../../gen/jaah/runtime/v1/operator_service_pb.js";
 import { refusal } from "../../shared/base/errors.js";
+import { newId } from "../../shared/base/ids.js";
 import { limits } from "../../shared/base/limits.js";
 import { listedSession } from "../operations/describe.js";
 import { sendIntent } from "../operations/intents.js";
@@ -15,22 +16,31 @@ import { submitAnswer } from "../operations/requests.js";
 import { resumeSession } from "../operations/resume.js";
 import { type StartOptions, startSession } from "../operations/start.js";
 import { settleTaskAsOperator } from "../operations/tasks.js";
-import { callerKey } from "./caller.js";
+import { operatorOf, withAudit } from "./audited-verbs.js";
 import { signalOf } from "./edge.js";
 import { operatorReads, type ReadOptions } from "./operator-reads.js";
 import { resultVerbs } from "./result-verbs.js";
+import { withTraceHeaders } from "./trace-headers.js";
 
 export interface OperatorServiceOptions extends StartOptions, PruneOptions, ReadOptions {
   status(): MessageInitShape<typeof GetStatusResponseSchema>;
 }
 
-function operatorOf(context: HandlerContext): { actor: string; owner: boolean } {
-  const caller = context.values.get(callerKey);
-  if (caller.role !== "operator") throw refusal("NOT_OPERATOR", "only an operator may call this");
-  return caller;
+export function operatorService(options: OperatorServiceOptions): ServiceImpl<typeof OperatorService> {
+  const plain = plainVerbs(options);
+  const verbs = withAudit(options, plain);
+  return {
+    ...verbs,
+    /** The log has an intent as soon as it is stored. The wait is a repeat of it, and may be cut off. */
+    async sendIntent(request, context) {
+      const intent = request.intent && { ...request.intent, id: request.intent.id || newId() };
+      const stored = await verbs.sendIntent({ ...request, intent, wait: false }, context);
+      return request.wait ? plain.sendIntent({ ...request, intent }, context) : stored;
+    },
+  };
 }
 
-export function operatorService(options: OperatorServiceOptions): ServiceImpl<typeof OperatorService> {
+function plainVerbs(options: OperatorServiceOptions): ServiceImpl<typeof OperatorService> {
   const { sessions, accounts, runUser, status } = options;
 
   return {
@@ -39,13 +49,17 @@ export function operatorService(options: OperatorServiceOptions): ServiceImpl<ty
     getStatus: status,
 
     async startSession(request, context) {
-      const { sessionId, created } = await startSession(options, request, operatorOf(context).actor);
+      const { sessionId, created } = await startSession(
+        options,
+        withTraceHeaders(request, context),
+        operatorOf(context).actor,
+      );
       if (request.validateOnly) return {};
       return { session: await listedSession(sessions, sessionId), created };
     },
 
-    async resumeSession(request) {
-      const afterSeq = await resumeSession(options, request);
+    async resumeSession(request, context) {
+      const afterSeq = await resumeSession(options, withTraceHeaders(request, context));
       return { session: await listedSession(sessions, request.sessionId), afterSeq };
     },
 
@@ -79,20 +93,23 @@ export function operatorService(options: OperatorServiceOptions): ServiceImpl<ty
       const results: Pruned[] = [];
       // Unlike the stream, this goes on when its caller leaves.
       const patience = { signal: new AbortController().signal, timeoutMs: context.timeoutMs() };
-      await pruneSessions(options, checkedPruneRequest(request), patience, {
+      await pruneSessions(options, checkedPruneRequest(request, context), patience, {
         onResult: (result) => results.push(result),
       });
       return { sessions: results };
     },
 
     async *streamPruneSessions(request, context) {
-      yield* pruneWithProgress(options, checkedPruneRequest(request), signalOf(context));
+      yield* pruneWithProgress(options, checkedPruneRequest(request, context), signalOf(context));
     },
   };
 }
 
-function checkedPruneRequest({ olderThan, dryRun }: { olderThan?: Duration; dryRun: boolean }): PruneRequest {
+function checkedPruneRequest(
+  { olderThan, dryRun }: { olderThan?: Duration; dryRun: boolean },
+  context: HandlerContext,
+): PruneRequest & { actor: string } {
   const olderThanMs = olderThan ? durationMs(olderThan) : limits.pruneAfterMs;
   if (olderThanMs < 0) throw refusal("INVALID_REQUEST", "older_than: must not be negative");
-  return { olderThanMs, dryRun };
+  return { olderThanMs, dryRun, actor: operatorOf(context).actor };
 }

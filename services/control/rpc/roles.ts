@@ -26,6 +26,8 @@ export function authorise(caller: Caller, method: DescMethod): void {
   const access = table.get(method.parent.typeName);
   // A host calls AgentService for its agent, over the `_jaah.ai/*` bridge.
   if (access === "anyone" || access === caller.role || (access === "agent" && caller.role === "host")) return;
+  if (access === "host" && caller.role === "agent" && caller.host.guest)
+    throw refusal("NOT_RUN_HOST", "only the host may call this, with the secret of its first HostAttach");
   if (access === "host") throw refusal("NOT_RUN_HOST", "only the host of a live attempt may call this");
   if (access === "agent") throw refusal("NOT_RUN_AGENT", "only a process of a live run may call this");
   throw refusal(

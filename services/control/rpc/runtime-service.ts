@@ -40,6 +40,11 @@ export function runtimeService(options: RuntimeServiceOptions): ServiceImpl<type
   return {
     async hostAttach(request, context) {
       const own = asHost(request, context);
+      const caller = context.values.get(callerKey);
+      const secretSha256 = caller.role === "host" ? caller.secretSha256 : undefined;
+      if (secretSha256) await own.execute({ is: "raiseFence", secretSha256 });
+      // A spare host calls while its attempt's start is still being stored, which holds the session's lock.
+      await sessions.change(own.host.sessionId, () => {});
       const { state, attempt } = await own.read();
       own.host.attached = true;
       const protocolLevel = agreedLevel(request.protocolLevel);
@@ -87,7 +92,7 @@ export function runtimeService(options: RuntimeServiceOptions): ServiceImpl<type
       const own = asHost(call, context);
       const { sessionId, request } = call;
       if (request?.type !== RequestType.USER_INPUT || !isHeld(request) || !isId(request.id)) {
-        const wanted = `the type user_input, the origin elicitation or permission, and an id that matches ${idForm}`;
+        const wanted = `the type user_input, the origin elicitation, permission or network, and an id that matches ${idForm}`;
         throw refusal("INVALID_REQUEST", `request: it needs ${wanted}`);
       }
       await own.execute({ is: "openRequest", request });

@@ -6,8 +6,16 @@ import { join } from "node:path";
 import { runProgram } from "./programs.js";
 import type { RunUser } from "./run-user.js";
 
-export async function writeFileAs(user: RunUser, path: string, input: Uint8Array | string): Promise<void> {
-  await runProgram(user, ["dd", `of=${path}`, "bs=64k"], { input });
+export async function writeFileAs(
+  user: RunUser,
+  path: string,
+  input: Uint8Array | string,
+  { isSynced = false }: { isSynced?: boolean } = {},
+): Promise<void> {
+  await runProgram(user, ["dd", `of=${path}`, "bs=64k", "status=none", ...(isSynced ? ["conv=fsync"] : [])], {
+    input,
+    env: { LC_ALL: "C" },
+  });
 }
 
 /** The names in a folder. None if it cannot be read. */
@@ -36,6 +44,10 @@ async function openFolders(user: RunUser, path: string): Promise<void> {
   await runProgram(user, ["find", path, ...closed, "-exec", "chmod", "u+rwx", "{}", ";"]).catch(() => {});
 }
 
+export function scratchFolderOf(workDir: string): string {
+  return join(workDir, "git-scratch");
+}
+
 /**
  * Gives `work` names for temporary files in a work folder, and removes those files, with any that a crash has left.
  * Calls for one folder must not overlap. No name is used twice, as a program may outlive its service for a moment.
@@ -45,7 +57,7 @@ export async function withScratch<T>(
   workDir: string,
   work: (newPath: () => string) => Promise<T>,
 ): Promise<T> {
-  const folder = join(workDir, "git-scratch");
+  const folder = scratchFolderOf(workDir);
   await runProgram(user, ["mkdir", "-p", "--", folder]);
   try {
     return await work(() => join(folder, randomUUID()));

@@ -1,4 +1,5 @@
 // Programs of the run's user whose input or output is bytes, and may be long.
+import { pipeline } from "node:stream/promises";
 import { messageOf } from "../../shared/base/errors.js";
 import { limits } from "../../shared/base/limits.js";
 import type { Environment } from "../../shared/launch/environment.js";
@@ -6,7 +7,8 @@ import type { RunUser } from "./run-user.js";
 
 export interface ProgramOptions {
   env?: Environment;
-  input?: Uint8Array | string;
+  /** It may be the output of another program, whose failure is then the error. */
+  input?: Uint8Array | string | AsyncIterable<Buffer>;
   signal?: AbortSignal;
   /** Hears the end of what the program wrote to stderr, whether it failed or not. */
   onStderr?(text: string): void;
@@ -30,6 +32,8 @@ export async function* outputOf(
       resolve(null);
     });
   });
+  // If its shell was killed, the watcher still holds the pipes, and waits to be told.
+  child.once("exit", () => child.stdio[3]?.destroy());
   function stop(): void {
     for (const pipe of child.stdio) pipe?.destroy();
   }
@@ -39,10 +43,17 @@ export async function* outputOf(
       stderr = (stderr + text).slice(-limits.stderrTailBytes);
     });
     // A program that stops reading says why by its exit.
-    child.stdin.on("error", () => {}).end(input);
+    child.stdin.on("error", () => {});
+    let inputError: unknown;
+    if (typeof input === "object" && Symbol.asyncIterator in input) {
+      pipeline(input, child.stdin).catch((error: unknown) => {
+        if ("exitCode" in Object(error)) inputError = error;
+      });
+    } else child.stdin.end(input);
     yield* child.stdout;
     const exitCode = await ended;
     onStderr?.(stderr);
+    if (inputError) throw inputError;
     if (exitCode !== 0) throw Object.assign(new Error(stderr.trim() || `${argv[0]} failed`), { exitCode });
   } catch (error) {
     signal?.throwIfAborted();

@@ -15,6 +15,8 @@ export interface RunUser {
   uid: number;
   /** Set in the system deployment, where it is not the service's own user. */
   name?: string;
+  /** The variables that its programs get. */
+  env(): Environment;
   /** For `spawn`. */
   identity: { uid?: number; gid?: number };
   /** A caller's allow-listed variables, as they suit this user. */
@@ -36,9 +38,15 @@ export function workDirOf(stateDir: string, sessionId: string): string {
   return join(stateDir, "work", sessionId);
 }
 
-export function ownUser(env: Environment = allowListed(process.env)): RunUser {
+/** Applied to the variables of each program as it starts. */
+type Narrowing = (env: Environment) => Environment;
+
+const unchanged: Narrowing = (env) => env;
+
+export function ownUser(env: Environment = allowListed(process.env), narrow: Narrowing = unchanged): RunUser {
   return {
     uid: process.geteuid?.() ?? -1,
+    env: () => narrow(env),
     identity: {},
     environment: (caller) => caller,
     async readText(path: string, maxBytes: number): Promise<string> {
@@ -52,9 +60,9 @@ export function ownUser(env: Environment = allowListed(process.env)): RunUser {
         (found) => found.isDirectory(),
         () => false,
       ),
-    exec: (argv, timeoutMs) => exec(argv, { timeout: timeoutMs, env }),
-    spawn: spawnWith({ cwd: "/", env }),
-    withEnvironment: ownUser,
+    exec: (argv, timeoutMs) => exec(argv, { timeout: timeoutMs, env: narrow(env) }),
+    spawn: spawnWith(() => ({ cwd: "/", env: narrow(env) })),
+    withEnvironment: (given) => ownUser(given, narrow),
     async makeFolder(path: string): Promise<void> {
       await mkdir(path, { recursive: true, mode: 0o700 });
     },
@@ -62,7 +70,7 @@ export function ownUser(env: Environment = allowListed(process.env)): RunUser {
 }
 
 /** The system deployment's user. Files are read by a child process, so the kernel checks that user's rights. */
-export function otherUser(name: string): RunUser {
+export function otherUser(name: string, narrow: Narrowing = unchanged): RunUser {
   const [, , uidText, gidText, , home = "/"] = lookUp("passwd", name);
   const identity = { uid: Number(uidText), gid: Number(gidText) };
   if (identity.uid === 0 || identity.gid === 0)
@@ -72,20 +80,26 @@ export function otherUser(name: string): RunUser {
     const kept = Object.entries(caller).filter(([variable]) => !/^(XDG_|TMPDIR$)/.test(variable));
     return { ...Object.fromEntries(kept), HOME: home, USER: name, LOGNAME: name };
   }
-  const options = { ...identity, cwd: "/", env: environment(allowListed(process.env)) };
+  const ownEnv = environment(allowListed(process.env));
+  const options = (env: Environment = ownEnv): { cwd: string; env: Environment } => ({
+    ...identity,
+    cwd: "/",
+    env: narrow(env),
+  });
 
   const user: RunUser = {
     uid: identity.uid,
     name,
+    env: () => narrow(ownEnv),
     identity,
     environment,
     async readText(path: string, maxBytes: number): Promise<string> {
       // A pipe that nobody writes to would hold the launch until the deadline. If `find` fails, `cat` says why.
       const irregular = ["find", "-L", path, "-maxdepth", "0", "!", "-type", "f"] as const;
-      if (await exec([...irregular], { ...options, timeout: limits.childCommandMs }).catch(() => ""))
+      if (await exec([...irregular], { ...options(), timeout: limits.childCommandMs }).catch(() => ""))
         throw new Error(`${path}: it is not a regular file`);
       const cat = spawn("cat", ["--", path], {
-        ...options,
+        ...options(),
         timeout: limits.childCommandMs,
         killSignal: "SIGKILL",
       });
@@ -97,16 +111,17 @@ export function otherUser(name: string): RunUser {
       return content;
     },
     isDirectory: (path) =>
-      exec(["test", "-x", `${path}/.`], { ...options, timeout: limits.childCommandMs }).then(
+      exec(["test", "-x", `${path}/.`], { ...options(), timeout: limits.childCommandMs }).then(
         () => true,
         () => false,
       ),
-    exec: (argv, timeoutMs) => exec(argv, { ...options, timeout: timeoutMs }),
+    exec: (argv, timeoutMs) => exec(argv, { ...options(), timeout: timeoutMs }),
     spawn: spawnWith(options),
     withEnvironment: (env) => ({
       ...user,
-      spawn: spawnWith({ ...options, env }),
-      exec: (argv, timeoutMs) => exec(argv, { ...options, env, timeout: timeoutMs }),
+      env: () => narrow(env),
+      spawn: spawnWith(() => options(env)),
+      exec: (argv, timeoutMs) => exec(argv, { ...options(env), timeout: timeoutMs }),
     }),
     async makeFolder(path: string): Promise<void> {
       await mkdir(path, { recursive: true, mode: 0o700 });
@@ -138,7 +153,7 @@ export function groupNamed(group: string): { gid: number; includes(user: RunUser
 }
 
 /** The fields of a user or a group, from wherever this machine keeps them. */
-export function lookUp(database: "passwd" | "group", name: string): string[] {
+function lookUp(database: "passwd" | "group", name: string): string[] {
   try {
     return execFileSync("getent", [database, "--", name], { encoding: "utf8" }).trim().split(":");
   } catch {
@@ -146,8 +161,11 @@ export function lookUp(database: "passwd" | "group", name: string): string[] {
   }
 }
 
-function spawnWith(options: { cwd: string; env: Environment }): RunUser["spawn"] {
-  return (argv, moreEnv) => spawnTethered(argv, { ...options, env: { ...options.env, ...moreEnv } });
+function spawnWith(options: () => { cwd: string; env: Environment }): RunUser["spawn"] {
+  return (argv, moreEnv) => {
+    const given = options();
+    return spawnTethered(argv, { ...given, env: { ...given.env, ...moreEnv } });
+  };
 }
 
 async function exec([command, ...args]: [string, ...string[]], options: object): Promise<string> {

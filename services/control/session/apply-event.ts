@@ -21,6 +21,7 @@ import { withRequest } from "./apply-requests.js";
 import { withUsage } from "./apply-usage.js";
 import { withNewWork, withoutRound, withPassedCheck, withSaved, withUnsavedChange } from "./apply-work.js";
 import type { Span } from "./facts.js";
+import { withHostAnswer, withNetwork } from "./network.js";
 import type { Attempt, State } from "./state.js";
 import { msOf, shortened } from "./stored-values.js";
 
@@ -63,7 +64,9 @@ function withData(state: InAttempt, event: Event, span: Span): State {
     case "toolCall":
       return completed && state.limitStreak.length > 0 ? { ...state, limitStreak: [] } : state;
     case "userInputRequest":
-      return withRequest(state, data.value, msOf(event.ts), span);
+      return withRequest(withHostAnswer(state, data.value), data.value, msOf(event.ts), span);
+    case "network":
+      return withNetwork(state, data.value);
     case "usage":
       return withUsage(state, data.value, msOf(event.ts));
     case "error":
@@ -188,6 +191,7 @@ function withEnd(
     ...state,
     attempt: { ...attempt, end },
     limitStreak: cause === Cause.USAGE_LIMIT ? streak : [],
+    refusedHosts: next === Next.NONE ? undefined : state.refusedHosts,
     retriesUsed: state.retriesUsed + (isRetried ? 1 : 0),
   };
 }

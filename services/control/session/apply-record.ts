@@ -15,8 +15,10 @@ import { withIntent, withOutcome } from "./apply-intents.js";
 import { withCheckReport, withoutRound, withRoundDue, withSaved, withUnsavedChange } from "./apply-work.js";
 import { budgetCostOf } from "./budget.js";
 import type { Span } from "./facts.js";
+import { storedGuest } from "./fence.js";
 import { resumeFingerprint } from "./fingerprints.js";
 import { attemptCount, isHeld, wasReleased } from "./queries.js";
+import { usedResourcesOf } from "./remains.js";
 import { settingsAfter, settingsOf, storedProcess } from "./settings.js";
 import type { Attempt, State } from "./state.js";
 import { msOf, shortened } from "./stored-values.js";
@@ -44,6 +46,8 @@ function withRecord(state: State, { ts, fact }: SessionRecord, recordOffset: num
       return withTask(state, fact.value);
     case "keySpent":
       return withAttempt(withKeyTrace(state, fact.value), { keySpent: true });
+    case "fenced":
+      return withAttempt(state, { fence: fact.value.secretSha256 });
     case "closing":
       return withAttempt(state, { closing: fact.value.cause });
     case "exitReport":
@@ -101,6 +105,7 @@ function withNewAttempt(state: State, started: AttemptStarted, storedAtMs: numbe
     spoolKey: Buffer.from(started.spoolKey).toString("hex"),
     cgroup: started.cgroup,
     stateDir: started.stateDir,
+    guest: started.guest && storedGuest(started.guest),
   };
   const followsRelease = wasReleased(state) || state.attempt?.followsRelease;
   return {
@@ -150,6 +155,8 @@ function withReport(state: State, { acks, message, stderrTail, ...given }: ExitR
     signal: given.signal,
     stderrTail: stderrTail && shortened(stderrTail),
     skippedUpdates: given.skippedUpdates,
+    resources: given.resources && usedResourcesOf(given.resources),
+    hasSurvivors: given.hasSurvivors || undefined,
   };
   let next = withAttempt({ ...state, workMs: state.workMs + Number(given.workMs) }, { report });
   for (const { intentId, outcome } of acks) next = withOutcome(next, intentId, outcome);

@@ -10,7 +10,7 @@ import type { KeyTrace, State } from "./state.js";
 
 export type AttemptStart = Omit<MessageInitShape<typeof AttemptStartedSchema>, "attempt" | "$typeName">;
 
-export function isWaitingForAttempt(state: State): boolean {
+function isWaitingForAttempt(state: State): boolean {
   const phase = phaseOf(state);
   return phase !== "live" && phase !== "ended";
 }

@@ -20,7 +20,7 @@ export function refuseSpentBudget(state: State, { maxTokens, maxCostUsd }: Setti
   if (over === undefined) return;
   throw refusal(
     "LIMIT_EXCEEDED",
-    `session ${state.sessionId} has spent its budget of ${over.budget} (${over.used}); resume it with a higher one`,
+    `session ${state.sessionId} has spent its budget of ${over.budget} (${over.used}); resume it with a higher one, by --max-cost or --max-tokens`,
   );
 }
 
@@ -28,6 +28,6 @@ export function refuseSpentWorkTime({ sessionId, workMs }: State, { workTimeoutM
   if (workTimeoutMs === undefined || workMs < workTimeoutMs) return;
   throw refusal(
     "LIMIT_EXCEEDED",
-    `session ${sessionId} has used up its work timeout of ${formatDuration(workTimeoutMs)}; resume it with a longer one`,
+    `session ${sessionId} has used up its work timeout of ${formatDuration(workTimeoutMs)}; resume it with a longer one, by --work-timeout`,
   );
 }

@@ -16,6 +16,7 @@ import { appendBatch, type Batch } from "./batches.js";
 import { reportChecks } from "./checks.js";
 import { type EndAttempt, endAttempt } from "./ending.js";
 import { type Fact, recordFact } from "./facts.js";
+import { raiseFence } from "./fence.js";
 import { followUp } from "./follow-up.js";
 import { ackIntent, expireIntents, type StoreIntent, storeIntent } from "./intents.js";
 import { type RepeatLaunch, type Resume, repeatLaunch, resume } from "./launch.js";
@@ -43,6 +44,7 @@ export type Command =
   | ({ is: "overruleTask" } & OverruleTask)
   | ({ is: "recordLanding" } & RecordLanding)
   // From hosts and agents
+  | { is: "raiseFence"; secretSha256: string }
   | { is: "appendBatch"; batch: Batch }
   | { is: "ackIntent"; ack: IntentAck | undefined }
   | { is: "openRequest"; request: RuntimeRequest }
@@ -90,6 +92,8 @@ function factsFor(state: State, command: Command): Fact[] {
       return answerRequest(state, command);
     case "overruleTask":
       return overruleTask(state, command);
+    case "raiseFence":
+      return raiseFence(state, command.secretSha256);
     case "appendBatch":
       return appendBatch(state, command.batch);
     case "ackIntent":

@@ -3,6 +3,7 @@ import { EventStatus, Next, Outcome, type Worktree } from "../../../gen/jaah/run
 import { IntentOutcome, IntentType } from "../../../gen/jaah/runtime/v1/intent_pb.js";
 import { RequestOrigin } from "../../../gen/jaah/runtime/v1/request_pb.js";
 import { TaskState } from "../../../gen/jaah/runtime/v1/session_pb.js";
+import { resultFault } from "../../shared/events/wording.js";
 import { runtimeActor } from "./actors.js";
 import { isPastApproval } from "./approval.js";
 import { isVerified } from "./checks.js";
@@ -10,8 +11,10 @@ import { emptyTurn, emptyTurnError } from "./empty-turn.js";
 import { type Fact, recordFact, serviceEvent } from "./facts.js";
 import { outcomeFact } from "./intents.js";
 import { withoutKeys } from "./key-traces.js";
+import { refusedHostNotes } from "./network.js";
 import { judgeAttempt, wasEmptyTurn } from "./outcome.js";
 import { isAtGate, isGateOpen, isHeld, isMessage, liveAttempt } from "./queries.js";
+import { type Remains, remainsInEnd } from "./remains.js";
 import { cancellation } from "./requests.js";
 import { afterFailure } from "./retries.js";
 import { afterLimit, type LimitedAccounts } from "./spillover.js";
@@ -23,15 +26,21 @@ export interface EndAttempt {
   accounts: LimitedAccounts;
   nowMs: number;
   worktree?: Worktree;
+  /** Of a run in a sandbox or a guest: what the service has done to its folders, and a `stop` that has failed. */
+  cleanupNotes?: string[];
   /** Why the service killed the host, if it did. */
   givenUp?: string;
+  remains?: Remains;
 }
 
 /**
  * The next step in ending an attempt whose processes have gone. Repeat it until the attempt has ended:
  * `session_end` comes last, so after a crash or a full disk the steps simply go on.
  */
-export function endAttempt(state: State, { accounts, nowMs, worktree, givenUp }: EndAttempt): Fact[] {
+export function endAttempt(
+  state: State,
+  { accounts, nowMs, worktree, cleanupNotes = [], givenUp, remains }: EndAttempt,
+): Fact[] {
   const attempt = liveAttempt(state);
   if (attempt === undefined) return [];
   if (wasEmptyTurn(state, attempt) && attempt.error?.reason !== emptyTurn.reason)
@@ -50,10 +59,14 @@ export function endAttempt(state: State, { accounts, nowMs, worktree, givenUp }:
     return keepsVerdict ? [recordFact({ case: "judged", value: ending }), ...leftovers] : leftovers;
   }
 
+  const swept = remainsInEnd(state, attempt, remains);
   const notes = [
+    ...swept.notes,
     ...(attempt.report?.notes ?? []),
     ...uncountedNotes(attempt),
     ...undeliveredNotes(attempt),
+    ...withoutKeys(state, cleanupNotes),
+    ...(next === Next.NONE ? refusedHostNotes(state) : []),
     ...resultNotes(state, worktree),
   ];
   const note = (after ? [after.note, ...notes] : notes).join("; ");
@@ -74,6 +87,8 @@ export function endAttempt(state: State, { accounts, nowMs, worktree, givenUp }:
         next,
         worktree: withoutKeys(state, worktree),
         verified: isVerified(state, worktree?.tree),
+        resources: swept.resources,
+        survivors: swept.survivors,
       },
     },
   });
@@ -102,7 +117,7 @@ function cancelLeftovers(state: State, next: Next): Fact[] {
 function resultNotes(state: State, worktree: Worktree | undefined): string[] {
   if (worktree === undefined) return [];
   const { checks, gateResult } = state;
-  const notes = withoutKeys(state, worktree.unsaved).map((problem) => `the result lacks work: ${problem}`);
+  const notes = withoutKeys(state, worktree.unsaved).map((problem) => resultFault(problem));
   if (worktree.result === undefined) return notes;
   const havePassed =
     checks.last !== undefined && checks.last.failure === undefined && !checks.last.isOutdated;

@@ -41,6 +41,7 @@ export function resumeFingerprint(resumed: Resumed): string {
     earlierChanges: undefined,
     callerEnv: {},
     hasNewWorktree: false,
+    traceparent: "",
   };
   return digest(canonicalJson(toPlain(ResumedSchema, asked)));
 }

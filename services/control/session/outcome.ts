@@ -39,6 +39,13 @@ const endings: Record<Cause, { outcome: Outcome; sentence: string }> = {
   },
 };
 
+/** Each cause with the outcome that it mostly has. */
+export function usualEndings(): Pick<Ending, "cause" | "outcome">[] {
+  return Object.entries(endings)
+    .map(([cause, { outcome }]) => ({ cause: Number(cause), outcome }))
+    .filter(({ cause }) => cause !== Cause.UNSPECIFIED);
+}
+
 /** How an attempt came out, whichever way it ended. `givenUp` says why the service killed its host, if it did. */
 export function judgeAttempt(state: State, attempt: Attempt, givenUp?: string): Ending {
   if (attempt.judged) return attempt.judged;

@@ -113,9 +113,11 @@ export function requestOf(state: State, requestId: string): OpenRequest | Resolv
   return state.resolvedRequests.get(requestId) ?? openRequestOf(state, requestId);
 }
 
-/** Whether a host holds an ACP call for the request. If not, the answer travels as an intent. */
+const heldOrigins = [RequestOrigin.ELICITATION, RequestOrigin.PERMISSION, RequestOrigin.NETWORK];
+
+/** Whether a host holds an ACP call or a connection for the request. If not, the answer travels as an intent. */
 export function isHeld({ origin, isDetached }: { origin: RequestOrigin; isDetached?: boolean }): boolean {
-  return !isDetached && (origin === RequestOrigin.ELICITATION || origin === RequestOrigin.PERMISSION);
+  return !isDetached && heldOrigins.includes(origin);
 }
 
 export function isTaskSettled({ task }: State): boolean {

@@ -10,6 +10,7 @@ import type { Created, ProcessId, Resumed } from "../../../gen/jaah/store/v1/rec
 import { limits } from "../../shared/base/limits.js";
 import type { Changeable } from "../../shared/launch/changes.js";
 import { requiredVariables } from "../../shared/launch/passed-env.js";
+import { resourceKeysIn, resourcesOver } from "../../shared/launch/resources.js";
 import type { Settings, StoredProcess } from "./state.js";
 
 export function settingsOf(created: Created): Settings {
@@ -24,6 +25,9 @@ export function settingsOf(created: Created): Settings {
     cwd: launch.worktree,
     additionalDirs: launch.additionalDirs,
     gate: launch.gate,
+    sandbox: launch.sandbox,
+    launcher: launch.launcher || undefined,
+    container: launch.container || undefined,
     accounts: [],
     waitsOnLimit: false,
     hasIdleLimit: false,
@@ -49,6 +53,7 @@ export function settingsOf(created: Created): Settings {
 /** Lays what a launch or a resume gives over the settings. */
 function changedSettings(settings: Settings, given: Changeable, mcpServers: McpServer[]): Settings {
   const { timeout, workTimeout, questionTimeout, idle, maxTokens, maxCostUsd } = given.limits ?? {};
+  const resources = resourcesOver(settings.resources, given.limits);
   const variables = requiredVariables({ passEnv: given.passEnv, mcpServers });
   return {
     ...settings,
@@ -60,6 +65,7 @@ function changedSettings(settings: Settings, given: Changeable, mcpServers: McpS
     questionTimeoutMs: questionTimeout ? durationMs(questionTimeout) : settings.questionTimeoutMs,
     maxTokens: maxTokens === undefined ? settings.maxTokens : Number(maxTokens),
     maxCostUsd: maxCostUsd ?? settings.maxCostUsd,
+    resources: resourceKeysIn(resources).length > 0 ? resources : undefined,
     retries: given.retries ?? settings.retries,
     passEnv: [...new Set([...settings.passEnv, ...variables])],
   };

@@ -4,6 +4,10 @@ import type { StoredProcess } from "./state-settings.js";
 
 export type Ending = Frozen<{ outcome: Outcome; cause: Cause; message: string }>;
 
+export type UsedResources = Frozen<{ cpuMs: number; peakMemoryBytes?: number; sampled?: boolean }>;
+/** What a launcher was started with. */
+export type StoredGuest = Frozen<{ title: string; id: string; stop: string[]; attachMs: number }>;
+
 export type Attempt = Frozen<{
   start: {
     number: number;
@@ -15,7 +19,11 @@ export type Attempt = Frozen<{
     spoolKey: string;
     cgroup?: string;
     stateDir?: string;
+    /** Set if `host` is a launcher. */
+    guest?: StoredGuest;
   };
+  /** The SHA-256 of the secret with which a guest's host first attached. */
+  fence?: string;
   keySpent: boolean;
   setupsPassed?: number;
   /** The session had given up its slot, and no agent has had a prompt since. */
@@ -53,6 +61,8 @@ export type Attempt = Frozen<{
     signal?: string;
     stderrTail?: string;
     skippedUpdates: number;
+    resources?: UsedResources;
+    hasSurvivors?: boolean;
   };
   judged?: Ending;
   end?: { outcome: Outcome; cause: Cause; message?: string; next: Next; atMs: number; eventOffset: number };

@@ -1,3 +1,4 @@
+import type { ResourceLimits } from "../../shared/launch/resources.js";
 import type { Frozen } from "./frozen.js";
 
 export type StoredProcess = Frozen<{ bootId: string; pid: number; startTicks: number; uid: number }>;
@@ -15,12 +16,17 @@ export type Settings = Frozen<{
   accounts: string[];
   waitsOnLimit: boolean;
   gate: boolean;
+  sandbox: boolean;
+  launcher?: string;
+  container?: string;
   hasIdleLimit: boolean;
   timeoutMs?: number;
   workTimeoutMs?: number;
   questionTimeoutMs?: number;
   maxTokens?: number;
   maxCostUsd?: number;
+  /** Unset if it has no limit on resources. */
+  resources?: ResourceLimits;
   /** Where the profile in config.toml sends model calls, unless the account says otherwise. */
   gatewayUrl?: string;
   /** As it was given. `retryLimitOf` has the default. */

@@ -4,6 +4,7 @@ import { Supervision } from "../../../gen/jaah/runtime/v1/launch_pb.js";
 import { TaskState } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import type { LandingKind } from "../../../gen/jaah/runtime/v1/worktree_pb.js";
 import type { UsageSlice } from "../../../gen/jaah/store/v1/records_pb.js";
+import type { Refusal } from "../../shared/sandbox/network-wording.js";
 import type { Frozen } from "./frozen.js";
 import type { Attempt, Ending } from "./state-attempt.js";
 import type { Settings, StoredProcess } from "./state-settings.js";
@@ -88,6 +89,11 @@ export type State = Frozen<{
   /** Counts the changes of the task, of requests and of the saved result. */
   revision: number;
 
+  /** The destinations that a person has allowed for the session, as `allow_host` takes them. */
+  allowedHosts?: string[];
+  /** What its sandbox has refused since it was started or last resumed: the first few, and a count of the rest. */
+  refusedHosts?: { first: Refusal[]; more: number };
+
   nativeSessionRef?: string;
   capabilities?: Record<"resume" | "steer" | "userInput" | "images" | "subagents" | "usage", boolean>;
   /** The model in force. */
@@ -126,6 +132,7 @@ export function emptyState(sessionId: string): State {
       accounts: [],
       waitsOnLimit: false,
       gate: false,
+      sandbox: false,
       hasIdleLimit: false,
       passEnv: [],
       setupCount: 0,

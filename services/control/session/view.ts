@@ -12,7 +12,7 @@ import {
 import { type ChangeStat, ChangeStatSchema } from "../../../gen/jaah/runtime/v1/worktree_pb.js";
 import { approvedResultOf, isPastApproval } from "./approval.js";
 import { verifiedOf } from "./checks.js";
-import { attemptCount, liveAttempt, phaseOf } from "./queries.js";
+import { attemptCount, isHeld, liveAttempt, phaseOf } from "./queries.js";
 import type { State } from "./state.js";
 import { totalOf } from "./usage-totals.js";
 
@@ -23,7 +23,8 @@ export function shownStateOf(state: State): SessionState {
   if (phase === "released") return SessionState.WAITING;
   if (phase === "ended") return SessionState.ENDED;
   if (attempt === undefined) return SessionState.QUEUED;
-  if (!attempt.ready) return SessionState.STARTING;
+  // A set-up command may wait for leave to connect.
+  if (!attempt.ready && !state.openRequests.some(isHeld)) return SessionState.STARTING;
   if (state.openRequests.length > 0) return SessionState.WAITING;
   const isChecking = state.checks.stage === "due";
   return attempt.turn?.state === "open" || isChecking ? SessionState.RUNNING : SessionState.IDLE;
@@ -70,6 +71,9 @@ export function sessionOf(state: State, damage?: string): Session {
     hasResult: state.task.state === TaskState.COMPLETED && state.task.resultJson !== undefined,
     landing: state.landing?.result === state.saved?.result ? state.landing : undefined,
     workTime: state.workMs > 0 ? durationFromMs(state.workMs) : undefined,
+    sandbox: settings.sandbox,
+    launcher: settings.launcher,
+    container: settings.container,
     batchId: settings.batch?.id,
     resumesAt: parked ? stamp(state.parkedUntilMs) : undefined,
   });

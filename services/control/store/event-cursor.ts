@@ -2,7 +2,7 @@ import type { FileHandle } from "node:fs/promises";
 import { errnoOf } from "../../shared/base/errors.js";
 import { limits } from "../../shared/base/limits.js";
 import { realDisk, withFile } from "../../shared/state/disk.js";
-import { Damage, readLines, textOf } from "./line-file.js";
+import { Damage, readBytes, readLines, textOf } from "./line-file.js";
 
 /** How much of a session's log is synced. */
 export interface LogEnd {
@@ -16,6 +16,8 @@ export interface EventCursor {
   readonly seq: number;
   /** The next lines, about a chunk of them. None only at the end. Damage is thrown when it is reached. */
   read(end: LogEnd, chunkBytes?: number): Promise<string[]>;
+  /** Moves on to the end of a line that the reader has from elsewhere. */
+  skipTo(place: LogEnd): void;
 }
 
 const probeBytes = 4096;
@@ -46,16 +48,64 @@ export function createEventCursor(path: string, afterSeq: number): EventCursor {
         if (seq === end.seq) offset = end.bytes;
         return [];
       }
-      const lines = await withFile(realDisk, path, "r", (file) => readFrom(file, end, chunkBytes)).catch(
-        (error: unknown) => {
-          if (errnoOf(error) === "ENOENT") return [];
-          throw error;
-        },
-      );
-      if (lines.length === 0) throw new Damage(`${path} is damaged at line ${seq + 1}`);
-      return lines;
+      return readOrDamage(path, seq + 1, (file) => readFrom(file, end, chunkBytes));
+    },
+    skipTo(place: LogEnd): void {
+      seq = place.seq;
+      offset = place.bytes;
     },
   };
+}
+
+/** Reads a log backwards: each call gives about a chunk of lines, up to the one with a `seq`. */
+export function createBackwardCursor(path: string, end: LogEnd): (seq: number) => Promise<string[]> {
+  /** Where the lines that it has given start. */
+  let offset: number | undefined;
+
+  async function readFrom(file: FileHandle, seq: number): Promise<string[]> {
+    offset ??= seq === end.seq ? end.bytes : await seek(file, seq + 1, end);
+    const given: string[] = [];
+    for (const line of await linesBefore(file, offset)) {
+      const text = soundLine(line, seq - given.length);
+      if (text === undefined) break;
+      given.push(text);
+      offset -= line.length + 1;
+    }
+    return given.reverse();
+  }
+
+  return (seq) => readOrDamage(path, seq, (file) => readFrom(file, seq));
+}
+
+/** The whole lines in about one chunk before a line's start, newest first. */
+async function linesBefore(
+  file: FileHandle,
+  offset: number,
+  chunkBytes: number = limits.readChunkBytes,
+): Promise<Buffer[]> {
+  const start = Math.max(0, offset - chunkBytes);
+  const chunk = await readBytes(file, start, offset);
+  if (chunk.length < offset - start) return [];
+  const lines: Buffer[] = [];
+  for (let stop = chunk.length - 1; stop > 0; ) {
+    const before = chunk.lastIndexOf("\n", stop - 1);
+    if (before >= 0 || start === 0) lines.push(chunk.subarray(before + 1, stop));
+    stop = before;
+  }
+  return lines.length === 0 && start > 0 ? linesBefore(file, offset, chunkBytes * 2) : lines;
+}
+
+async function readOrDamage(
+  path: string,
+  seq: number,
+  read: (file: FileHandle) => Promise<string[]>,
+): Promise<string[]> {
+  const lines = await withFile(realDisk, path, "r", read).catch((error: unknown) => {
+    if (errnoOf(error) === "ENOENT") return [];
+    throw error;
+  });
+  if (lines.length === 0) throw new Damage(`${path} is damaged at line ${seq}`);
+  return lines;
 }
 
 function seqOf(line: Buffer): number {

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import type { Stats } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { messageOf } from "../../shared/base/errors.js";
 import { limits } from "../../shared/base/limits.js";
@@ -18,11 +19,21 @@ export interface LineFile {
   append(lines: string[]): Promise<void>;
 }
 
+export function isCutShort(found: Stats, syncedBytes: number): boolean {
+  return found.isFile() && found.size < syncedBytes;
+}
+
+export function cutShortText(path: string): string {
+  return `${path} has been cut short, or replaced by an older copy`;
+}
+
 export function lineFileAt(disk: Disk, path: string, syncedBytes: number): LineFile {
   /** A failed write may have left bytes behind, which must go before anything follows them. */
   let ragged = false;
 
   async function write(file: FileHandle, content: Buffer): Promise<void> {
+    // A write past the end would fill the gap with NULs.
+    if (isCutShort(await file.stat(), syncedBytes)) throw new Damage(cutShortText(path));
     if (ragged) await file.truncate(syncedBytes);
     ragged = true;
     try {
@@ -41,6 +52,7 @@ export function lineFileAt(disk: Disk, path: string, syncedBytes: number): LineF
       if (lines.length === 0) return;
       const content = Buffer.from(`${lines.join("\n")}\n`);
       await withFile(disk, path, "r+", (file) => write(file, content)).catch((error: unknown) => {
+        if (error instanceof Damage) throw error;
         throw new WriteFailure(`cannot write ${path}: ${messageOf(error)}`, { cause: error });
       });
       ragged = false;

@@ -35,6 +35,21 @@ export async function rebuildMarkers(disk: Disk, stateDir: string): Promise<void
   await syncFolder(disk, stateDir);
 }
 
+/** Gives a step that makes `active/` again if it has been deleted under a running service. */
+export function restoringMarkers(disk: Disk, stateDir: string): () => Promise<void> {
+  let rebuilding: Promise<void> | undefined;
+  return async () => {
+    if (rebuilding === undefined && existsSync(join(stateDir, "active"))) return;
+    rebuilding ??= rebuildMarkers(disk, stateDir)
+      // The write of a marker that follows then fails too, and is reported.
+      .catch(() => {})
+      .finally(() => {
+        rebuilding = undefined;
+      });
+    await rebuilding;
+  };
+}
+
 async function isKnownToHaveEnded(stateDir: string, sessionId: string): Promise<boolean> {
   if (hasSummary(stateDir, sessionId)) return true;
   // Some backups leave out an empty folder, and then a whole history of format 2 comes by here.

@@ -1,7 +1,7 @@
 import type { Event } from "../../../gen/jaah/runtime/v1/event_pb.js";
 import type { Clock } from "../../shared/base/clock.js";
 import { limits } from "../../shared/base/limits.js";
-import { encodeEventLine } from "../../shared/events/event-line.js";
+import { encodeEventLine, lineKindOf } from "../../shared/events/event-line.js";
 import { apply } from "../session/apply.js";
 import { type Command, decide } from "../session/decide.js";
 import {
@@ -13,6 +13,7 @@ import {
 } from "../session/facts.js";
 import { liveAttempt } from "../session/queries.js";
 import type { State } from "../session/state.js";
+import type { FreshLine } from "./fresh-lines.js";
 import type { LineFile } from "./line-file.js";
 import { encodeRecordLine } from "./record-line.js";
 import { logBytesOf } from "./replay.js";
@@ -43,7 +44,8 @@ export interface OpenSessionOptions {
   writeSnapshot(state: State): Promise<number>;
   /** Wraps each write. */
   guard(write: () => Promise<void>): Promise<void>;
-  onStored(events: Event[]): void;
+  /** For records it has neither events nor lines. */
+  onStored(events: Event[], lines: FreshLine[]): void;
 }
 
 /** The logs grow by this many times a snapshot's size before the next, so large states are not written too often. */
@@ -55,15 +57,14 @@ export function openSession(options: OpenSessionOptions): OpenSession {
   let snapshotEveryBytes: number = limits.snapshotEveryBytes;
   let hasEndedAttempt = state.attempt?.end !== undefined && snapshotBytes < logBytesOf(state);
 
-  /** The next state is made first, so a fact that `apply` refuses is never written. */
-  async function append(log: LineFile, lines: string[], next: State, events: Event[]): Promise<void> {
-    await guard(() => log.append(lines));
+  /** The next state is made before the write, so a fact that `apply` refuses is never written. */
+  function advance(next: State, events: Event[], lines: FreshLine[]): void {
     if (liveAttempt(state) && !liveAttempt(next)) hasEndedAttempt = true;
     state = next;
-    onStored(events);
+    onStored(events, lines);
   }
 
-  function appendRecords(contents: RecordContent[]): Promise<void> {
+  async function appendRecords(contents: RecordContent[]): Promise<void> {
     const lines: string[] = [];
     let next = state;
     for (const content of contents) {
@@ -72,19 +73,23 @@ export function openSession(options: OpenSessionOptions): OpenSession {
       lines.push(line);
       next = apply(next, { record, offset: next.recordsBytes, bytes: Buffer.byteLength(line) + 1 });
     }
-    return append(options.records, lines, next, []);
+    await guard(() => options.records.append(lines));
+    advance(next, [], []);
   }
 
-  function appendEvents(unstamped: Event[]): Promise<void> {
+  async function appendEvents(unstamped: Event[]): Promise<void> {
     const events = stampEvents(state, unstamped, clock.now());
-    const lines: string[] = [];
+    const lines: FreshLine[] = [];
     let next = state;
     for (const event of events) {
-      const line = encodeEventLine(event);
-      lines.push(line);
-      next = apply(next, { event, offset: next.eventsBytes, bytes: Buffer.byteLength(line) + 1 });
+      const text = encodeEventLine(event);
+      const offset = next.eventsBytes;
+      const bytes = Buffer.byteLength(text) + 1;
+      next = apply(next, { event, offset, bytes });
+      lines.push({ seq: next.lastSeq, kind: lineKindOf(event), text, offset, bytes });
     }
-    return append(options.events, lines, next, events);
+    await guard(() => options.events.append(lines.map(({ text }) => text)));
+    advance(next, events, lines);
   }
 
   /** Records that follow each other share one sync. */

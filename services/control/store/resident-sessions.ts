@@ -2,16 +2,18 @@ import type { Logger } from "pino";
 import type { Event } from "../../../gen/jaah/runtime/v1/event_pb.js";
 import type { Created } from "../../../gen/jaah/store/v1/records_pb.js";
 import type { Clock } from "../../shared/base/clock.js";
-import { messageOf, refusal } from "../../shared/base/errors.js";
+import { refusal } from "../../shared/base/errors.js";
 import type { Environment } from "../../shared/launch/environment.js";
 import { phaseOf } from "../session/queries.js";
 import { emptyState, type State } from "../session/state.js";
-import type { Archiver } from "./archiver.js";
-import { type Archive, createArchiver } from "./archiver.js";
+import { type Archive, type Archiver, createArchiver } from "./archiver.js";
 import type { Changes } from "./changes.js";
 import type { EndedReads } from "./ended-reads.js";
+import type { FreshLine, FreshLines } from "./fresh-lines.js";
 import { Damage, type LineFile, lineFileAt } from "./line-file.js";
 import { createLocks } from "./locks.js";
+import { lossOf } from "./loss.js";
+import { restoringMarkers } from "./migration.js";
 import { type OpenSession, openSession } from "./open-session.js";
 import { byQueueOrder, type Queue } from "./queue.js";
 import { recoverSession } from "./recover.js";
@@ -19,6 +21,7 @@ import { markSuspect, replaySession } from "./replay.js";
 import { eventsFile, folderOf, recordsFile, type SessionFolders } from "./session-folders.js";
 import { writeSnapshot } from "./snapshot.js";
 import type { StoredTexts } from "./stored-texts.js";
+import { createWriteHealth, type WriteHealth } from "./write-health.js";
 
 /** A session as it stands. With damage, its state goes as far as its logs are sound. */
 export interface Standing {
@@ -30,8 +33,9 @@ export interface Standing {
 export interface ResidentSessions {
   readonly resident: ReadonlyMap<string, OpenSession>;
   readonly damaged: ReadonlyMap<string, Required<Standing>>;
-  readonly health: { storageError?: string };
+  readonly health: WriteHealth;
   readonly archiver: Archiver;
+  noticeLoss(sessionId: string, lost?: string): void;
   onStored(listener: (events: Event[]) => void): void;
   has(sessionId: string): boolean;
   unavailable(sessionId: string): Error;
@@ -50,6 +54,7 @@ export interface ResidentSessionsOptions {
   folders: SessionFolders;
   texts: StoredTexts;
   changes: Changes;
+  freshLines: FreshLines;
   queue: Queue;
   endedReads: EndedReads;
   archive: Archive;
@@ -59,14 +64,15 @@ export interface ResidentSessionsOptions {
 
 /** Recovers the sessions that have a marker. */
 export async function recoverResidentSessions(options: ResidentSessionsOptions): Promise<ResidentSessions> {
-  const { folders, texts, changes, queue, endedReads, archive, clock, log } = options;
+  const { folders, texts, changes, freshLines, queue, endedReads, archive, clock, log } = options;
   const { disk, stateDir } = folders;
   const locks = createLocks();
+  const restoreMarkers = restoringMarkers(disk, stateDir);
   const resident = new Map<string, OpenSession>();
   const damaged = new Map<string, Required<Standing>>();
   const creating = new Set<string>();
   const removing = new Set<string>();
-  const health: ResidentSessions["health"] = {};
+  const health = createWriteHealth(log);
   const storedListeners: ((events: Event[]) => void)[] = [];
   const archiver = createArchiver({ clock, log, archive, stateOf: (id) => resident.get(id)?.state, letGo });
 
@@ -74,15 +80,22 @@ export async function recoverResidentSessions(options: ResidentSessionsOptions):
     return resident.has(id) || damaged.has(id) || (!creating.has(id) && folders.exists(id));
   }
 
-  async function watchHealth(write: () => Promise<void>): Promise<void> {
+  async function writeLog(id: string, write: () => Promise<void>): Promise<void> {
     try {
       await write();
-      health.storageError = undefined;
+      health.forget(id);
     } catch (error) {
-      if (health.storageError === undefined) log.error({ cause: messageOf(error) }, "writes are failing");
-      health.storageError = messageOf(error);
+      noticeLoss(id);
+      if (damaged.has(id)) throw unavailable(id);
+      if (queue.states.has(id) && health.noteFailure(id, error)) changes.announce(id);
       throw error;
     }
+  }
+
+  function noticeLoss(id: string, lost?: string): void {
+    const state = queue.states.get(id);
+    const why = state && lossOf(stateDir, state, lost);
+    if (state && why) markDamaged(state, `the run was ended, because ${why}`);
   }
 
   function keep(session: OpenSession): void {
@@ -109,10 +122,11 @@ export async function recoverResidentSessions(options: ResidentSessionsOptions):
         if (damaged.has(id)) throw unavailable(id);
         if (removing.has(id)) throw refusal("BUSY", `session ${id} is being pruned; call again`);
         if (!resident.has(id) && !creating.has(id)) await takeUp(session);
-        await watchHealth(write);
+        await health.watch(() => writeLog(id, write));
       },
-      onStored(events: Event[]): void {
+      onStored(events: Event[], lines: FreshLine[]): void {
         keep(session);
+        freshLines.publish(id, lines);
         for (const listener of storedListeners) listener(events);
         changes.announce(id);
       },
@@ -121,7 +135,8 @@ export async function recoverResidentSessions(options: ResidentSessionsOptions):
   }
 
   async function takeUp(session: OpenSession): Promise<void> {
-    await watchHealth(() => folders.mark(session.state.sessionId));
+    await restoreMarkers();
+    await health.watch(() => folders.mark(session.state.sessionId));
     keep(session);
   }
 
@@ -129,11 +144,13 @@ export async function recoverResidentSessions(options: ResidentSessionsOptions):
     log.error({ session_id: state.sessionId, cause: damage }, "a session is damaged");
     damaged.set(state.sessionId, { state, damage });
     resident.delete(state.sessionId);
+    health.forget(state.sessionId);
     queue.drop(state.sessionId);
     changes.announce(state.sessionId);
   }
 
   async function verify(id: string): Promise<void> {
+    noticeLoss(id);
     if (damaged.has(id) || !has(id)) return;
     const replayed = await replaySession(stateDir, id, "whole");
     if (replayed?.damage === undefined) return;
@@ -220,7 +237,8 @@ export async function recoverResidentSessions(options: ResidentSessionsOptions):
     const session = sessionOn(emptyState(id), { records: logAt(recordsFile), events: logAt(eventsFile) }, 0);
     creating.add(id);
     try {
-      await watchHealth(() => folders.create(id, passedEnv));
+      await restoreMarkers();
+      await health.watch(() => folders.create(id, passedEnv));
       await session.execute({ is: "create", created });
     } catch (error) {
       // Callers may try many ids on a full disk. What cannot be removed now is at the next start.
@@ -266,6 +284,7 @@ export async function recoverResidentSessions(options: ResidentSessionsOptions):
     damaged,
     health,
     archiver,
+    noticeLoss,
     onStored: (listener) => storedListeners.push(listener),
     has,
     unavailable,

@@ -110,6 +110,8 @@ export function createSessionFolders(disk: Disk, stateDir: string): SessionFolde
     remove: (sessionId) => binLock.hold(bin, () => remove(sessionId)),
     async discard(sessionId: string): Promise<void> {
       await disk.rm(folderOf(stateDir, sessionId), { recursive: true, force: true });
+      // A power cut must not bring the folder back without its marker: nothing would remove it again.
+      await syncFolder(disk, root);
       await unmark(sessionId);
     },
     emptyBin,

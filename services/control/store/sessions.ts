@@ -11,6 +11,7 @@ import type { State } from "../session/state.js";
 import type { Archive } from "./archiver.js";
 import { type Changes, createChanges } from "./changes.js";
 import { createEndedReads } from "./ended-reads.js";
+import { createFreshLines, type FreshLines } from "./fresh-lines.js";
 import { createLocks } from "./locks.js";
 import type { OpenSession } from "./open-session.js";
 import { createQueue, type Queue } from "./queue.js";
@@ -21,6 +22,7 @@ import { createStoredTexts, type StoredTexts } from "./stored-texts.js";
 /** Every session of the node. */
 export interface Sessions {
   readonly changes: Changes;
+  readonly freshLines: Pick<FreshLines, "open">;
   readonly texts: StoredTexts;
   readonly folders: SessionFolders;
   readonly queue: Pick<Queue, "states" | "counts" | "reserve">;
@@ -28,6 +30,10 @@ export interface Sessions {
   resident(): Iterable<State>;
   readonly damaged: ReadonlyMap<string, Required<Standing>>;
   readonly health: { storageError?: string };
+  /** Why a session's latest write has failed, if it has. A change is announced when that begins. */
+  storageErrorOf(sessionId: string): string | undefined;
+  /** Marks an unended session as damaged if its logs are gone, or if the caller names what is. */
+  noticeLoss(sessionId: string, lost?: string): void;
   /** Hears of events as soon as they are synced. */
   onStored(listener: (events: Event[]) => void): void;
   has(sessionId: string): boolean;
@@ -75,10 +81,11 @@ export interface SessionsOptions {
 export async function openSessions(options: SessionsOptions): Promise<Sessions> {
   const { folders, clock } = options;
   const changes = createChanges(clock);
+  const freshLines = createFreshLines();
   const texts = createStoredTexts(folders.stateDir);
   const queue = createQueue();
   const endedReads = createEndedReads(folders.stateDir);
-  const writer = await recoverResidentSessions({ ...options, texts, changes, queue, endedReads });
+  const writer = await recoverResidentSessions({ ...options, texts, changes, freshLines, queue, endedReads });
   const { resident, damaged, archiver, has, unavailable, markDamaged, change } = writer;
   /** Keeps a session's creation and its removal apart, without holding up its other verbs. */
   const lifeLocks = createLocks();
@@ -102,7 +109,8 @@ export async function openSessions(options: SessionsOptions): Promise<Sessions> 
   }
 
   async function add(id: string, prepare: () => Promise<NewSession>): Promise<boolean> {
-    if (has(id)) return false;
+    // A folder with only a torn first record holds no session.
+    if (has(id) && (await find(id))) return false;
     const reservation = queue.reserve();
     if (reservation === undefined) throw queueIsFull();
     try {
@@ -129,6 +137,7 @@ export async function openSessions(options: SessionsOptions): Promise<Sessions> 
 
   return {
     changes,
+    freshLines,
     texts,
     folders,
     queue,
@@ -136,7 +145,9 @@ export async function openSessions(options: SessionsOptions): Promise<Sessions> 
       for (const { state } of resident.values()) yield state;
     },
     damaged,
-    health: writer.health,
+    health: writer.health.node,
+    storageErrorOf: writer.health.errorOf,
+    noticeLoss: writer.noticeLoss,
     onStored: writer.onStored,
     has,
     read,

@@ -35,7 +35,7 @@ test("the states of a session's life are those of this layout; if they have chan
     hash.update(encodeState(state).replace(/(bytes|offset)":\d+/gi, ""));
   }
   expect({ layout, states: hash.digest("hex").slice(0, 16) }).toEqual({
-    layout: 5,
-    states: "5be3b3b6d977e9a1",
+    layout: 8,
+    states: "152499c609c1c76c",
   });
 });

@@ -16,7 +16,7 @@ import { eventsFile, recordsFile } from "./session-folders.js";
 export const snapshotFile = "snapshot.json";
 
 /** Raise it whenever `State` or `apply` changes, so that older snapshots are not used. A test sees to that. */
-export const layout = 5;
+export const layout = 8;
 
 /** How much of each log's end ties a snapshot to it. */
 const anchorBytes = 512;

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { CauseSchema, Outcome } from "../../../gen/jaah/runtime/v1/event_pb.js";
+import { CauseSchema, Outcome, OutcomeSchema } from "../../../gen/jaah/runtime/v1/event_pb.js";
 import type { Clock } from "../../shared/base/clock.js";
 import { enumName } from "../../shared/base/plain/enums.js";
 import type { Accounts } from "../accounts/accounts.js";
@@ -11,14 +11,17 @@ import { resetOf } from "../session/spillover.js";
 import type { Attempt, State } from "../session/state.js";
 import type { Sessions } from "../store/sessions.js";
 import { saveResultOf } from "../worktrees/session-result.js";
+import { explainLostGuest } from "./guest-end.js";
 import type { Hosts } from "./hosts.js";
+import type { Launchers } from "./launcher.js";
+import { clearSandbox, sandboxProcesses } from "./sandbox-end.js";
 import { takeSpool } from "./spool.js";
-import { sweepAttempt } from "./sweep.js";
 
 export interface EndOptions {
   sessions: Sessions;
   accounts: Accounts;
   hosts: Hosts;
+  launchers: Launchers;
   prices: Prices;
   runUser: RunUser;
   clock: Clock;
@@ -30,19 +33,22 @@ export interface EndOptions {
  * Each can be repeated, so after a crash or a full disk the whole is simply done again.
  */
 export async function sweepAndEnd(options: EndOptions, sessionId: string, attempt: Attempt): Promise<void> {
-  const { sessions, accounts, hosts, clock, log } = options;
+  const { sessions, accounts, hosts, launchers, clock, log } = options;
   const host = hosts.bySession.get(sessionId);
-  const survivors = host ? await sweepAttempt(host, { clock, search: attempt.report === undefined }) : [];
-  if (survivors.length > 0) {
-    log.error({ session_id: sessionId, pids: survivors.map(({ pid }) => pid) }, "processes outlived SIGKILL");
-  }
-  const spoolProblem = attempt.report ? undefined : await takeSpool(options, sessionId, attempt);
-
-  const worktree = await saveResultOf(options, sessionId);
   const original = hosts.originalOf(attempt);
+  const { number } = attempt.start;
+  const hasSandbox = (await sessions.read(sessionId)).state.settings.sandbox && !original;
+  const search = attempt.report === undefined || attempt.report.hasSurvivors === true;
+  const more = hasSandbox && search ? await sandboxProcesses(options, sessionId, number) : [];
+  const killed = host && (await launchers.of(host).kill(host, { search, more }));
+  const spoolProblem = attempt.report ? undefined : await takeSpool(options, sessionId, attempt);
+  const guestLoss = host?.guest && (await explainLostGuest(sessions, host));
+
+  const sandboxNotes = hasSandbox || host?.guest ? await clearSandbox(options, sessionId, number) : [];
+  const worktree = await saveResultOf(options, sessionId, { isEnding: true });
   const givenUp = original
     ? `this is a copy of ${original}, whose service has the host`
-    : (spoolProblem ?? host?.givenUp);
+    : (spoolProblem ?? guestLoss ?? host?.givenUp);
 
   const { attempt: ended } = await sessions.change(sessionId, async (session) => {
     await markLimitedAccount(options, session.state);
@@ -52,14 +58,18 @@ export async function sweepAndEnd(options: EndOptions, sessionId: string, attemp
         accounts: accounts.limited(),
         nowMs: clock.now(),
         worktree,
+        cleanupNotes: [...(killed?.notes ?? []), ...sandboxNotes],
         givenUp,
+        remains: killed?.remains,
       });
     }
     hosts.bySession.delete(sessionId);
     return session.state;
   });
   const cause = enumName(CauseSchema, ended?.end?.cause ?? 0);
-  log.info({ session_id: sessionId, attempt: attempt.start.number, cause }, "attempt ended");
+  const outcome = enumName(OutcomeSchema, ended?.end?.outcome ?? 0);
+  const level = outcome === "failed" ? "warn" : "info";
+  log[level]({ session_id: sessionId, attempt: number, outcome, cause }, "attempt ended");
 }
 
 async function markLimitedAccount(

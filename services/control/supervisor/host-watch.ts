@@ -5,9 +5,11 @@ import { descendantsOf } from "../../shared/linux/proc.js";
 import { signalProcess } from "../../shared/linux/sweep.js";
 import { isCloseRequested, liveAttempt } from "../session/queries.js";
 import type { Attempt, State } from "../session/state.js";
+import type { StoredGuest } from "../session/state-attempt.js";
 import type { Sessions } from "../store/sessions.js";
 import type { Ages } from "./ages.js";
 import { type Host, type Hosts, isRunning } from "./hosts.js";
+import type { Launchers } from "./launcher.js";
 
 /** How many hosts' trees are walked on each poll, in turn. The marker finds what this misses. */
 const treesPerPoll = 4;
@@ -24,7 +26,7 @@ export interface HostWatch {
   /** Whether a host that a caller launched has gone before its attempt began. */
   hasLeft(sessionId: string): boolean;
   /** Hears from Node that a spawned host has exited. */
-  exited(sessionId: string): void;
+  exited(sessionId: string, code: number | null, signal: string | null): void;
   poll(): void;
 }
 
@@ -32,16 +34,27 @@ export interface HostWatchOptions {
   clock: Clock;
   ages: Ages;
   hosts: Hosts;
+  launchers: Launchers;
   sessions: Pick<Sessions, "queue" | "health">;
   onGone(sessionId: string): void;
 }
 
-export function createHostWatch({ clock, ages, hosts, sessions, onGone }: HostWatchOptions): HostWatch {
+export function createHostWatch({
+  clock,
+  ages,
+  hosts,
+  launchers,
+  sessions,
+  onGone,
+}: HostWatchOptions): HostWatch {
   const gone = new WeakSet<Host>();
   /** Hosts that have reported, and whose exit is awaited. */
   const leaving = new WeakSet<Host>();
   /** Hosts that should be closing, with the time since when. */
   const overdue = new WeakMap<Host, number>();
+  /** Guests to whose sockets nothing is connected, with the time since when. */
+  const silent = new WeakMap<Host, number>();
+  const startedMs = clock.monotonicMs();
   let nextTree = 0;
 
   function giveUp(host: Host, why: string): void {
@@ -80,6 +93,26 @@ export function createHostWatch({ clock, ages, hosts, sessions, onGone }: HostWa
     else giveUp(host, `the host did not close within ${formatDuration(limits.hostCloseMs)}, and was killed`);
   }
 
+  /** Until it has attached, a guest hears of no close and keeps no timeout. It could not attach while no service ran. */
+  function awaitGuest(host: Host, { title, attachMs }: StoredGuest, start: Attempt["start"]): void {
+    const state = sessions.queue.states.get(host.sessionId);
+    if (state && isCloseRequested(state)) gone.add(host);
+    const deadlineMs = Math.min(attachMs, state?.settings.timeoutMs ?? attachMs);
+    if (Math.min(ages.of(start), clock.monotonicMs() - startedMs) > deadlineMs)
+      giveUp(host, `no host attached within ${formatDuration(deadlineMs)}, and ${title} was killed`);
+  }
+
+  /** A launcher may outlive its host, or the relay that carried the host's calls. */
+  function awaitConnection(host: Host, { title }: StoredGuest): void {
+    const sinceMs = (host.isConnected?.() ? undefined : silent.get(host)) ?? clock.monotonicMs();
+    silent.set(host, sinceMs);
+    if (clock.monotonicMs() - sinceMs > limits.guestSilenceMs)
+      giveUp(
+        host,
+        `its host had no connection for ${formatDuration(limits.guestSilenceMs)}, and ${title} was killed`,
+      );
+  }
+
   function rememberTree(host: Host): void {
     const tree = descendantsOf(host.process.pid);
     // A host that died during the walk has lost its children, and the earlier view is the better one.
@@ -91,9 +124,10 @@ export function createHostWatch({ clock, ages, hosts, sessions, onGone }: HostWa
       const host = hosts.bySession.has(state.sessionId) ? undefined : hosts.storedFor(state);
       if (host === undefined) return;
       hosts.bySession.set(state.sessionId, host);
-      if (!isRunning(host.process)) gone.add(host);
+      if (isRunning(host.process)) void launchers.of(host).find(host);
+      else gone.add(host);
     },
-    isOver(sessionId: string, { start, report }: Attempt): boolean {
+    isOver(sessionId: string, { start, report, fence }: Attempt): boolean {
       const host = hosts.bySession.get(sessionId);
       if (host === undefined || start.host === undefined) return true;
       if (report && !leaving.has(host)) {
@@ -101,7 +135,10 @@ export function createHostWatch({ clock, ages, hosts, sessions, onGone }: HostWa
         const deadlineMs = clock.monotonicMs() + limits.hostExitMs;
         clock.after(0, () => awaitExit(host, deadlineMs));
       }
-      if (!host.attached && ages.of(start) > limits.hostAttachMs) {
+      if (host.guest) {
+        if (fence === undefined) awaitGuest(host, host.guest, start);
+        else awaitConnection(host, host.guest);
+      } else if (!host.attached && ages.of(start) > limits.hostAttachMs) {
         giveUp(host, `the host did not attach within ${formatDuration(limits.hostAttachMs)}, and was killed`);
       }
       return gone.has(host);
@@ -110,9 +147,12 @@ export function createHostWatch({ clock, ages, hosts, sessions, onGone }: HostWa
       const host = hosts.bySession.get(sessionId);
       return host !== undefined && gone.has(host);
     },
-    exited(sessionId: string): void {
+    exited(sessionId, code, signal): void {
       const host = hosts.bySession.get(sessionId);
-      if (host && !isRunning(host.process)) gone.add(host);
+      if (host && !isRunning(host.process)) {
+        host.exit = signal ? `was ended by ${signal}` : `exited with code ${code}`;
+        gone.add(host);
+      }
       onGone(sessionId);
     },
     poll(): void {

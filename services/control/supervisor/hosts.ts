@@ -14,7 +14,9 @@ import {
   statOf,
 } from "../../shared/linux/proc.js";
 import { liveAttempt } from "../session/queries.js";
+import type { Remains } from "../session/remains.js";
 import type { Attempt, State, StoredProcess } from "../session/state.js";
+import type { StoredGuest } from "../session/state-attempt.js";
 
 /** The host of an attempt that has not ended. The process itself may be dead. */
 export interface Host {
@@ -23,6 +25,12 @@ export interface Host {
   process: ProcessId;
   marker?: bigint;
   cgroup?: string;
+  /** Set if the process is a launcher, and the host is in its guest. */
+  guest?: StoredGuest;
+  /** Whether anything is connected to its guest's socket. */
+  isConnected?(): boolean;
+  /** How the process ended, if Node has told: "exited with code 1". */
+  exit?: string;
   /** Its descendants as last seen. */
   tree: ProcessRef[];
   /** It has called HostAttach on this service. */
@@ -31,10 +39,13 @@ export interface Host {
   child: boolean;
   /** Why the service has stopped waiting for it, while it still ran. */
   givenUp?: string;
+  /** What its cgroup had counted when it was removed. */
+  used?: Remains["used"];
 }
 
 /** How a process is related to the runs of this node. A stray belongs to a run and is no longer under its host. */
-export type Kinship = { role: "host" | "agent"; host: Host } | { role: "stray" | "outsider" | "gone" };
+export type Kinship =
+  { role: "host" | "agent"; host: Host } | { role: "stray"; host?: Host } | { role: "outsider" | "gone" };
 
 export interface Hosts {
   readonly bySession: Map<string, Host>;
@@ -76,6 +87,7 @@ function storedHost(state: State): Host | undefined {
     process: processIdOf(process),
     marker: start && BigInt(start.marker),
     cgroup: start?.cgroup,
+    guest: start?.guest,
     tree: [],
     // It may have attached to the service's previous process, so it gets no deadline for that.
     attached: true,
@@ -111,7 +123,8 @@ export function createHosts(givenStateDir: string): Hosts {
     const isOf = (host: Host): boolean =>
       (marker !== undefined && marker === host.marker) ||
       host.tree.some((seen) => lineage.some((ancestor) => isSameProcess(seen, ancestor)));
-    return { role: hosts.some(isOf) ? "stray" : "outsider" };
+    const host = hosts.find(isOf);
+    return host ? { role: "stray", host } : { role: "outsider" };
   }
 
   /** After a move nothing is left at the old place, and the hosts are this folder's to end. */

@@ -7,6 +7,7 @@ import { EventsAppendRequestSchema } from "../../../gen/jaah/runtime/v1/runtime_
 import type { Spool } from "../../../gen/jaah/store/v1/records_pb.js";
 import { errnoOf, messageOf, reasonOf } from "../../shared/base/errors.js";
 import { limits } from "../../shared/base/limits.js";
+import { guestFolderOf } from "../../shared/launch/guest.js";
 import { realDisk, withFile } from "../../shared/state/disk.js";
 import { spoolName } from "../../shared/state/paths.js";
 import { unsealSpool } from "../../shared/state/spool.js";
@@ -31,7 +32,8 @@ export async function takeSpool(
   sessionId: string,
   { start }: Attempt,
 ): Promise<string | undefined> {
-  const path = join(workDirOf(sessions.folders.stateDir, sessionId), spoolName(start.number));
+  const workDir = workDirOf(sessions.folders.stateDir, sessionId);
+  const path = join(start.guest ? guestFolderOf(workDir) : workDir, spoolName(start.number));
   const file = await readSpool(path);
   if (file === undefined) return undefined;
   const spool = unsealSpool(file, Buffer.from(start.spoolKey, "hex"));

@@ -2,6 +2,7 @@ import { Cause } from "../../../gen/jaah/runtime/v1/event_pb.js";
 import { type CancelTimer, within } from "../../shared/base/clock.js";
 import { messageOf } from "../../shared/base/errors.js";
 import { limits } from "../../shared/base/limits.js";
+import { hasGuest } from "../../shared/launch/guest.js";
 import { statOf } from "../../shared/linux/proc.js";
 import { liveAttempt, phaseOf } from "../session/queries.js";
 import { isSaveDue } from "../session/saved-result.js";
@@ -12,9 +13,9 @@ import { dueCommand, hasWaitedLongEnough } from "./due-commands.js";
 import { type EndOptions, sweepAndEnd } from "./end.js";
 import { createHostWatch } from "./host-watch.js";
 import type { Hosts } from "./hosts.js";
+import { type LossWatchOptions, watchForLoss } from "./loss-watch.js";
 import { saveAndRecord } from "./save.js";
 import { type SlotFacts, sessionsToRelease, sessionsToStart } from "./slots.js";
-import { sweepAttempt } from "./sweep.js";
 
 export interface Supervisor {
   stop(): void;
@@ -22,6 +23,7 @@ export interface Supervisor {
 
 export interface SupervisorOptions extends BeginOptions, EndOptions {
   maxRuns: number;
+  onStateLost: LossWatchOptions["onStateLost"];
 }
 
 type Step = () => Promise<unknown>;
@@ -31,11 +33,11 @@ type Step = () => Promise<unknown>;
  * that matters, so start-up needs no code of its own: the first round finds what a crash left undone.
  */
 export async function startSupervisor(options: SupervisorOptions): Promise<Supervisor> {
-  const { sessions, hosts, clock, log, maxRuns } = options;
+  const { sessions, hosts, launchers, clock, log, maxRuns } = options;
   const { states, counts } = sessions.queue;
   const ages = createAges(clock);
   const startedMs = clock.monotonicMs();
-  const watch = createHostWatch({ clock, ages, hosts, sessions, onGone: review });
+  const watch = createHostWatch({ clock, ages, hosts, launchers, sessions, onGone: review });
   const working = new Map<string, Promise<void>>();
   /** Sessions that have been given a slot, and have no attempt in it yet. */
   const starting = new Set<string>();
@@ -57,7 +59,10 @@ export async function startSupervisor(options: SupervisorOptions): Promise<Super
       return () => sessions.execute(id, { is: "skipAttempt", cause: Cause.CLOSED, message });
     }
     if (!starting.has(id)) return undefined;
-    return () => sessions.change(id, (session) => startHost(options, session, () => watch.exited(id)));
+    return () =>
+      sessions.change(id, (session) =>
+        startHost(options, session, (code, signal) => watch.exited(id, code, signal)),
+      );
   }
 
   function review(id: string): void {
@@ -121,7 +126,7 @@ export async function startSupervisor(options: SupervisorOptions): Promise<Super
   /** A damaged session can store nothing more, so its processes may not go on. */
   async function stopDamaged(state: State): Promise<void> {
     const host = hosts.bySession.get(state.sessionId) ?? hosts.storedFor(state);
-    if (host) await sweepAttempt(host, { clock, search: true });
+    if (host) await launchers.of(host).kill(host, { search: true });
     hosts.bySession.delete(state.sessionId);
   }
 
@@ -151,22 +156,29 @@ export async function startSupervisor(options: SupervisorOptions): Promise<Super
     if (state && phaseOf(state) === "queued") fillSlots();
     keepTicking();
   });
+  const damagedAreStopped = (): Promise<void> => stepsDone((id) => sessions.damaged.has(id));
+  const stopLossWatch = watchForLoss({ ...options, damagedAreStopped });
   tick();
-  // Callers are to find a recovered node. But git may take minutes over one worktree, and all others would wait.
+  // Callers are to find a recovered node. But git or a launcher may take minutes over one session, and all others would wait.
   await within(
     clock,
     limits.firstSavesMs,
     stepsDone(() => true),
   );
-  await stepsDone((id) => states.get(id)?.settings.worktree === undefined);
+  await stepsDone((id) => !mayBeSlow(states.get(id)));
 
   return {
     stop(): void {
       stopped = true;
       cancelTick?.();
       stopListening();
+      stopLossWatch();
     },
   };
+}
+
+function mayBeSlow(state: State | undefined): boolean {
+  return state !== undefined && (state.settings.worktree !== undefined || hasGuest(state.settings));
 }
 
 /** An agent's own `jaah` command may start a service. It would die with that run, and every host under it too. */

@@ -3,7 +3,8 @@ import { create } from "@bufbuild/protobuf";
 import { type FileStat, FileStatSchema } from "../../../gen/jaah/runtime/v1/result_pb.js";
 import { type ChangeStat, ChangeStatSchema } from "../../../gen/jaah/runtime/v1/worktree_pb.js";
 import { limits } from "../../shared/base/limits.js";
-import { type Git, textOf } from "./git.js";
+import { textOf } from "../../shared/git/output.js";
+import type { Git } from "./git.js";
 
 export interface Range {
   base: string;

@@ -1,17 +1,16 @@
 // The files that `.worktreeinclude` brought. They are often secrets, and an agent may rewrite what ignores them.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { limits } from "../../shared/base/limits.js";
-import { fieldsOf, nulSeparated } from "../../shared/git/output.js";
+import { fieldsOf, named, nulSeparated } from "../../shared/git/output.js";
 import { removeAs } from "../run-user/files.js";
 import { runProgram } from "../run-user/programs.js";
-import { type Git, textOf } from "./git.js";
+import type { Git } from "./git.js";
 import type { LeftWork } from "./left-work.js";
 import type { Site } from "./site.js";
 import { withIndex } from "./snapshot.js";
 
 /** A git index beside the worktree. It has the files' names and hashes, and the repository gets none of their content. */
-function recordOf({ workDir }: Site): string {
+export function copiesRecordOf({ workDir }: Pick<Site, "workDir">): string {
   return join(workDir, "copied-files");
 }
 
@@ -20,9 +19,9 @@ export async function recordCopies(git: Git, site: Site, paths: string[]): Promi
   // Git lists a nested repository as one folder.
   const folders = paths.filter((path) => path.endsWith("/"));
   const files = [...paths.filter((path) => !path.endsWith("/")), ...(await filesIn(site, folders))];
-  await removeAs(site.user, `${recordOf(site)}.lock`);
+  await removeAs(site.user, `${copiesRecordOf(site)}.lock`);
   const update = ["update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin"];
-  await withIndex(git, recordOf(site)).run(update, { input: nulSeparated(files) });
+  await withIndex(git, copiesRecordOf(site)).run(update, { input: nulSeparated(files) });
 }
 
 async function filesIn({ user, path }: Site, folders: string[]): Promise<string[]> {
@@ -34,8 +33,8 @@ async function filesIn({ user, path }: Site, folders: string[]): Promise<string[
 
 /** In bytes, as `Git.list` gives them. */
 export async function copiedPaths(git: Git, site: Site): Promise<Set<string>> {
-  if (!existsSync(recordOf(site))) return new Set();
-  return new Set(await withIndex(git, recordOf(site)).list(["ls-files", "-z"]));
+  if (!existsSync(copiesRecordOf(site))) return new Set();
+  return new Set(await withIndex(git, copiesRecordOf(site)).list(["ls-files", "-z"]));
 }
 
 /** What has become of the copies. `commits` selects the run's own, for `rev-list`. */
@@ -53,7 +52,7 @@ export async function copiesReport(
       `the run's commits hold what .worktreeinclude copied, which may be secret; take it out of them: ${named([...committed])}`,
     );
 
-  const record = withIndex(git, recordOf(site));
+  const record = withIndex(git, copiesRecordOf(site));
   const deleted = new Set(await record.list(["ls-files", "-z", "--deleted"]));
   // Git compares a link with its stored target, which the record does not have, and so would call it changed.
   const entries = await record.list(["ls-files", "-z", "--stage"]);
@@ -76,10 +75,4 @@ async function pathsAddedBy(git: Git, commits: string[]): Promise<string[]> {
   const input = `${await git.run(["rev-list", "--ignore-missing", ...commits, "--"])}\n`;
   const flags = ["-r", "-c", "--root", "--no-commit-id", "--no-renames", "--diff-filter=A", "--name-only"];
   return git.list(["diff-tree", "--stdin", "-z", ...flags], { input });
-}
-
-export function named(paths: string[]): string {
-  const shown = paths.slice(0, limits.namedCommands).map(textOf).join(", ");
-  const more = paths.length - limits.namedCommands;
-  return more > 0 ? `${shown} and ${more} more` : shown;
 }

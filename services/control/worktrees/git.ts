@@ -1,4 +1,5 @@
 // Git, as the run's user. An agent can edit the repository's hooks and settings, and nothing of its making may run here.
+import { parseSettings } from "../../shared/git/config-text.js";
 import { fieldsOf } from "../../shared/git/output.js";
 import { outputOf, type ProgramOptions, runProgram } from "../run-user/programs.js";
 import type { RunUser } from "../run-user/run-user.js";
@@ -73,23 +74,11 @@ export function gitIn(user: RunUser, folder: string, { env, settings }: Partial<
   return git;
 }
 
-/** A field of `list` as text. */
-export function textOf(field: string): string {
-  return Buffer.from(field, "latin1").toString();
-}
-
 /** The settings whose names match a pattern. `source` is more flags of `git config`. */
 export async function settingsOf(
   git: Git,
   pattern: string,
   source: string[] = [],
 ): Promise<Record<string, string>> {
-  const output = (await git.ask(["config", ...source, "-z", "--get-regexp", pattern])) ?? "";
-  const entries = output.split("\0").slice(0, -1);
-  return Object.fromEntries(
-    entries.map((entry) => {
-      const [key, ...value] = entry.split("\n");
-      return [key, value.length === 0 ? "true" : value.join("\n")];
-    }),
-  );
+  return parseSettings((await git.ask(["config", ...source, "-z", "--get-regexp", pattern])) ?? "");
 }

@@ -2,10 +2,10 @@
 import { join } from "node:path";
 import { messageOf } from "../../shared/base/errors.js";
 import { decodeText } from "../../shared/base/text-file.js";
-import { nulSeparated } from "../../shared/git/output.js";
+import { named, nulSeparated } from "../../shared/git/output.js";
 import { namesIn, withScratch, writeFileAs } from "../run-user/files.js";
 import { runProgram } from "../run-user/programs.js";
-import { named, recordCopies } from "./copied-files.js";
+import { recordCopies } from "./copied-files.js";
 import { type Git, gitIn } from "./git.js";
 import type { Site } from "./site.js";
 

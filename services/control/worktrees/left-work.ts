@@ -18,6 +18,8 @@ interface Sought {
   branches: string[];
   base: string;
   result: string;
+  /** The stash is the agent's own, and so goes with the worktree. The caller then looks at the branches itself. */
+  isOwnRepository: boolean;
 }
 
 const operations = {
@@ -38,6 +40,7 @@ export async function leftWork(git: Git, sought: Sought): Promise<LeftWork> {
   const { left, made } = movesIn(await reflogOf(git, "HEAD"));
   for (const name of left.slice(0, limits.leftBranches)) {
     const isDetached = isCommitId(name);
+    if (sought.isOwnRepository && !isDetached) continue;
     const tip = await commitOf(git, isDetached ? name : `refs/heads/${name}`);
     if (tip === undefined) continue;
     const lacking = await commitsBeyond(
@@ -54,7 +57,8 @@ export async function leftWork(git: Git, sought: Sought): Promise<LeftWork> {
   // All worktrees share one stash, whose entries name the branch that they were made on.
   for (const { commit, subject } of await reflogOf(git, "refs/stash")) {
     const branch = /^(?:WIP on|On) (\S+):/.exec(subject)?.[1];
-    if (branch && sought.branches.includes(branch))
+    if (sought.isOwnRepository) unsaved.push(`the stash ${commit.slice(0, 12)} is no part of the result`);
+    else if (branch && sought.branches.includes(branch))
       notes.push(`the stash ${commit.slice(0, 12)}, made on ${branch}, is no part of the result`);
   }
   return { unsaved, notes };

@@ -3,8 +3,8 @@ import { limits } from "../../shared/base/limits.js";
 import { treeOf } from "../../shared/git/commits.js";
 import { linesOf } from "../../shared/git/output.js";
 import type { Range } from "./changes.js";
+import { commitOn } from "./found-files.js";
 import type { Git } from "./git.js";
-import { commitOn } from "./result.js";
 
 /** For `rev-list`. The branches of sessions do not count, as they go with their sessions; nor does the agent's own. */
 export function otherRefs(ownBranch: string): string[] {

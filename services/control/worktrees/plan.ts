@@ -1,10 +1,12 @@
 // The checks of a new worktree. They make nothing, so a launch can be validated with them.
+
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Launch } from "../../../gen/jaah/runtime/v1/launch_pb.js";
 import { messageOf } from "../../shared/base/errors.js";
 import { commitOf } from "../../shared/git/commits.js";
 import { linesOf } from "../../shared/git/output.js";
+import { isConfined } from "../../shared/launch/guest.js";
 import { invalidLaunch, need } from "../../shared/launch/invalid.js";
 import { runProgram } from "../run-user/programs.js";
 import { type Filters, filtersOf } from "./drivers.js";
@@ -19,6 +21,7 @@ export interface Plan {
   /** The agent works in the same subfolder of the worktree that the launch named. */
   cwd: string;
   hasSetup: boolean;
+  confined: boolean;
 }
 
 const field = "create_worktree";
@@ -45,6 +48,7 @@ export async function planWorktree(site: Site, launch: Launch): Promise<Plan> {
     base,
     cwd: resolve(site.path, subfolder),
     hasSetup: launch.setup.length > 0,
+    confined: isConfined(launch),
   };
 }
 
@@ -62,7 +66,7 @@ async function repositoryOf(git: Git): Promise<{ source: string; gitDir: string;
 }
 
 /** Git's own advice is for the user that it runs as, who in the system deployment is not the reader. */
-export function withAdvice(complaint: string, runAs: string | undefined): string {
+function withAdvice(complaint: string, runAs: string | undefined): string {
   const path = /dubious ownership in repository at '(.*)'/.exec(complaint)?.[1];
   if (runAs === undefined || path === undefined) return complaint;
   const quoted = /safe\.directory (.*)/.exec(complaint)?.[1] ?? path;

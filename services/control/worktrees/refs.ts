@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { removeAs } from "../run-user/files.js";
 import type { Git } from "./git.js";
 
-const refNames = ["base", "result", "onto", "landed"] as const;
+const refNames = ["base", "result", "onto", "landed", "exported"] as const;
 type RefName = (typeof refNames)[number];
 
 export function refOf(sessionId: string, name: RefName): string {

@@ -1,4 +1,5 @@
 // What removing a worktree would lose, and the removal.
+
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Worktree } from "../../../gen/jaah/runtime/v1/event_pb.js";
@@ -8,6 +9,7 @@ import { removeAs } from "../run-user/files.js";
 import { runProgram } from "../run-user/programs.js";
 import type { State } from "../session/state.js";
 import { createLocks } from "../store/locks.js";
+import type { Range } from "./changes.js";
 import { withTrustedDrivers } from "./drivers.js";
 import type { Git } from "./git.js";
 import { isUndone } from "./landed.js";
@@ -25,13 +27,23 @@ export function holdingRepository<T>(repository: Git, work: () => Promise<T>): P
 
 /** Why removing a worktree with its branch and refs would lose work, if it would. */
 export async function workAtStake(site: Site, state: State, present: Worktree): Promise<string | undefined> {
-  const { base, result, branch, unsaved } = present;
+  const { base, result, unsaved } = present;
   const [located, isThere] = [await locate(site), await hasFolder(site)];
   // Nothing is left to lose.
   if (!isThere && (located === undefined || (result === undefined && state.landing))) return undefined;
-  if (unsaved.length > 0 || !located || !base || !result) return unsaved.join("; ");
-
+  if (!located || !base || !result) return unsaved.join("; ");
   const { git } = await withTrustedDrivers(located.repository, site.filters);
+  const unlanded = await unlandedWork(site, git, state, { ...present, base, result });
+  return [...unsaved, ...(unlanded ? [unlanded] : [])].join("; ") || undefined;
+}
+
+async function unlandedWork(
+  site: Site,
+  git: Git,
+  state: State,
+  present: Worktree & Range,
+): Promise<string | undefined> {
+  const { base, result, branch } = present;
   const unlanded = await whyNotLanded(git, state, result);
   if (unlanded && !(await isMerged(git, { base, result }, branch))) {
     // A session of release 0.1.0 has no saved result, and is kept in that release's words.

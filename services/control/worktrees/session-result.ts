@@ -5,7 +5,7 @@ import { withoutKeys } from "../session/key-traces.js";
 import type { State } from "../session/state.js";
 import { sessionSecrets } from "../store/session-secrets.js";
 import type { Sessions } from "../store/sessions.js";
-import { resultOf } from "./result.js";
+import { type Look, resultOf } from "./result.js";
 import { holdingSite, type Site, siteOf } from "./site.js";
 
 export interface ResultSources {
@@ -25,8 +25,12 @@ export async function sessionSite({ sessions, runUser }: ResultSources, state: S
  * Saves the state of a session's worktree, if it has one, and says where it stands. It takes the session's lock, so
  * the caller must not hold that. A failure of git is no error: the answer's `unsaved` has it.
  */
-export function saveResultOf(sources: ResultSources, sessionId: string): Promise<Worktree | undefined> {
-  return look(sources, sessionId, { keep: true });
+export function saveResultOf(
+  sources: ResultSources,
+  sessionId: string,
+  { isEnding }: Pick<Look, "isEnding"> = {},
+): Promise<Worktree | undefined> {
+  return look(sources, sessionId, { keep: true, isEnding });
 }
 
 /** The same, but no ref moves, so the result that a gate shows stays. */
@@ -34,11 +38,7 @@ export function presentResultOf(sources: ResultSources, sessionId: string): Prom
   return look(sources, sessionId, { keep: false });
 }
 
-async function look(
-  sources: ResultSources,
-  sessionId: string,
-  how: { keep: boolean },
-): Promise<Worktree | undefined> {
+async function look(sources: ResultSources, sessionId: string, how: Look): Promise<Worktree | undefined> {
   const { sessions } = sources;
   if ((await sessions.read(sessionId)).state.settings.worktree === undefined) return undefined;
   // Damage that a change meets marks the session, and so this step is not tried for ever.

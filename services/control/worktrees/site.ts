@@ -1,7 +1,10 @@
 // Where a session's worktree and its repository are now. Either may have been moved, removed or broken since.
+
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { linesOf } from "../../shared/git/output.js";
+import { isConfined } from "../../shared/launch/guest.js";
+import { layoutOf } from "../../shared/sandbox/layout.js";
 import { type RunUser, workDirOf } from "../run-user/run-user.js";
 import { phaseOf } from "../session/queries.js";
 import type { State } from "../session/state.js";
@@ -23,6 +26,8 @@ export interface Site {
   gitDir?: string;
   filters?: Filters;
   branch: string;
+  /** Its agent is in a sandbox or a guest. Unset if the records do not say, as a damaged session's may not. */
+  confined?: boolean;
   /** A file that is there from before the worktree is made until the start or the resume is stored. */
   unreadyMarker?: string;
 }
@@ -40,7 +45,8 @@ export function siteOf(user: RunUser, stateDir: string, state: State): Site {
   const { path = site.path, repository = site.path } = state.settings.worktree ?? {};
   const isEnded = phaseOf(state) === "ended";
   const unreadyMarker = isEnded ? join(site.workDir, `unready-${state.lastSeq}`) : undefined;
-  return { ...site, madeAt: path, source: repository, unreadyMarker };
+  const confined = state.settings.worktree && isConfined(state.settings);
+  return { ...site, madeAt: path, source: repository, unreadyMarker, confined };
 }
 
 export function isUnready({ unreadyMarker }: Site): boolean {
@@ -49,6 +55,10 @@ export function isUnready({ unreadyMarker }: Site): boolean {
 
 export async function hasFolder(site: Site): Promise<boolean> {
   return !isUnready(site) && (await site.user.isDirectory(site.path));
+}
+
+export function isConfinedSite({ confined, workDir }: Site): boolean {
+  return confined ?? existsSync(layoutOf(workDir).root);
 }
 
 const siteLocks = createLocks();
@@ -68,12 +78,14 @@ export interface Located {
 /** Undefined if the repository is gone. */
 export async function locate(site: Site): Promise<Located | undefined> {
   const { user, gitDir } = site;
-  const found = await gitDirsOf(user, site.path);
+  const linkFolder = isConfinedSite(site) ? dirname(layoutOf(site.workDir).ordinaryGitFile) : site.path;
+  const found = await gitDirsOf(user, linkFolder);
   const recorded = gitDir !== undefined && (await user.isDirectory(gitDir)) ? gitDir : undefined;
   const isLinked =
     found && found.ownDir !== found.sharedDir && found.sharedDir === (recorded ?? found.sharedDir);
   if (isLinked) return { repository: repositoryAt(user, found.sharedDir), ownDir: found.ownDir };
-  const sharedDir = recorded ?? (await gitDirsOf(user, site.source))?.sharedDir;
+  const source = site.source === site.path ? linkFolder : site.source;
+  const sharedDir = recorded ?? (await gitDirsOf(user, source))?.sharedDir;
   return sharedDir === undefined ? undefined : { repository: repositoryAt(user, sharedDir) };
 }
 
@@ -82,9 +94,10 @@ export async function needRepository(site: Site): Promise<Located> {
   if (located) return located;
   // If git itself is what is missing, this says so.
   await gitIn(site.user, "/").run(["--version"]);
-  throw new Error(
-    `git finds no repository at ${site.source}; if it has moved, run \`git worktree repair\` in it`,
-  );
+  const advice = isConfinedSite(site)
+    ? "move it back, as the sandbox borrows its objects"
+    : "run `git worktree repair` in it";
+  throw new Error(`git finds no repository at ${site.source}; if it has moved, ${advice}`);
 }
 
 export function repositoryAt(user: RunUser, gitDir: string): Git {

@@ -1,9 +1,9 @@
 // A checkout's files as a tree, made with a copy of its index.
 import { join } from "node:path";
 import { limits } from "../../shared/base/limits.js";
-import { nulSeparated } from "../../shared/git/output.js";
+import { nulSeparated, textOf } from "../../shared/git/output.js";
 import { runProgram } from "../run-user/programs.js";
-import { type Git, settingsOf, textOf } from "./git.js";
+import { type Git, settingsOf } from "./git.js";
 
 export interface Checkout {
   git: Git;

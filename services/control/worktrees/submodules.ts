@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { messageOf } from "../../shared/base/errors.js";
 import { limits } from "../../shared/base/limits.js";
-import { type Git, gitIn, settingsOf, textOf } from "./git.js";
+import { withoutLogin } from "../../shared/git/config-text.js";
+import { textOf } from "../../shared/git/output.js";
+import { type Git, gitIn, settingsOf } from "./git.js";
 import { gitDirsOf } from "./site.js";
 import { entriesOf } from "./snapshot.js";
 
@@ -11,8 +13,9 @@ interface Filling {
   /**
    * Where a submodule that the source lacks is cloned from. Once an agent has worked there, `.gitmodules` and git's
    * settings may be its own, so only the `.gitmodules` of `base` counts. Without such a commit, nothing is cloned.
+   * Nor is it with `local`: a stranger's repository must not have the service call an address with the user's logins.
    */
-  addresses: "configured" | { base: string | undefined };
+  addresses: "configured" | "local" | { base: string | undefined };
   parents?: string[];
 }
 
@@ -61,9 +64,14 @@ async function fill(
   if (copy && hasCommit) {
     const settings = clonedFrom(section, source);
     await git.with({ settings, env: { GIT_ALLOW_PROTOCOL: "file" } }).run([...update, "--", path]);
-    const address = await copy.ask(["config", "remote.origin.url"]);
+    const origin = await copy.ask(["config", "remote.origin.url"]);
+    const address = origin && addresses === "local" ? withoutLogin(origin) : origin;
     if (address)
       await git.with({ folder: join(git.folder, path) }).run(["config", "remote.origin.url", address]);
+  } else if (addresses === "local") {
+    throw new Error(
+      "with a sandbox it comes only from your checkout; run `git submodule update --init` there",
+    );
   } else if (addresses === "configured") {
     await git.run([...update, "--init", "--", path]);
   } else {
@@ -93,6 +101,6 @@ async function addressesWithin(
   path: string,
   addresses: Filling["addresses"],
 ): Promise<Filling["addresses"]> {
-  if (addresses === "configured" || addresses.base === undefined) return addresses;
+  if (typeof addresses === "string" || addresses.base === undefined) return addresses;
   return { base: await git.ask(["rev-parse", "--verify", "--quiet", `${addresses.base}:${path}`]) };
 }

@@ -1,10 +1,12 @@
 // A checkout's tree, and the work in its submodules, of which a tree holds only a commit's id.
+
 import { join } from "node:path";
 import { limits } from "../../shared/base/limits.js";
 import { commitOf, treeOf } from "../../shared/git/commits.js";
+import { textOf } from "../../shared/git/output.js";
 import { namesIn } from "../run-user/files.js";
+import { runProgram } from "../run-user/programs.js";
 import { type Filters, withTrustedDrivers } from "./drivers.js";
-import { textOf } from "./git.js";
 import { checkoutAt, gitDirsOf } from "./site.js";
 import { type Checkout, gitlinkIn, type IndexEntry, snapshot } from "./snapshot.js";
 
@@ -41,7 +43,7 @@ async function inspectSubmodule(
     report("is nested too deep to look at");
     return entry.id;
   }
-  const { ownDir } = (await gitDirsOf(user, folder)) ?? {};
+  const { ownDir, sharedDir = "" } = (await gitDirsOf(user, folder)) ?? {};
   const head = ownDir && (await commitOf(checkoutAt(user, folder, ownDir), "HEAD"));
   if (!ownDir || !head) {
     if ((await namesIn(user, folder)).some((name) => name !== ".git"))
@@ -49,7 +51,14 @@ async function inspectSubmodule(
     return entry.id;
   }
 
-  const { git } = await withTrustedDrivers(checkoutAt(user, folder, ownDir), options.filters);
+  // What a look at its files writes is not kept, and in a sandbox its own objects are read-only.
+  const objects = options.newPath();
+  await runProgram(user, ["mkdir", "--", objects]);
+  const env = {
+    GIT_OBJECT_DIRECTORY: objects,
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(sharedDir, "objects")),
+  };
+  const { git } = await withTrustedDrivers(checkoutAt(user, folder, ownDir).with({ env }), options.filters);
   const atBase = await gitlinkIn(outer.git, outer.base, path);
   const base = (atBase && (await commitOf(git, atBase))) ?? head;
   const tree = await wholeTreeOf({ git, ownDir, head, base }, options, [...parents, path]);

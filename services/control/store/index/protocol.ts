@@ -43,7 +43,11 @@ export interface IndexCalls {
   usage(query: UsageQuery): Promise<UsagePage>;
   search(query: SearchQuery): Promise<SearchResult>;
   /** Of the next sessions by id, those whose cursor of this name is not at the end of their log. */
-  unsent(query: { cursorName: string; afterId: string }): Promise<{ sessionIds: string[]; lastId?: string }>;
+  unsent(query: {
+    cursorName: string;
+    afterId: string;
+    sinceMs?: number;
+  }): Promise<{ sessionIds: string[]; lastId?: string }>;
   /** Notices damage, and starts to catch up if the last try has failed. */
   check(nothing: undefined): Promise<void>;
   /** For when the service stops. */

@@ -50,11 +50,13 @@ function withinPageBytes(rows: SessionRow[]): SessionRow[] {
 export function findUnsent(
   { file, folders }: OpenIndex,
   stateDir: string,
-  { cursorName, afterId }: InputOf<"unsent">,
+  { cursorName, afterId, sinceMs = 0 }: InputOf<"unsent">,
 ): OutputOf<"unsent"> {
   const rows = rowsAfterId(file.database, afterId, rowsPerTurn);
-  const unsent = rows.filter(
-    (row) => readCursorSync(stateDir, row.sessionId, cursorName) !== row.lastSeq || folders.isStale(row),
-  );
+  const unsent = rows
+    .filter(({ endedMs }) => endedMs >= sinceMs)
+    .filter(
+      (row) => readCursorSync(stateDir, row.sessionId, cursorName) !== row.lastSeq || folders.isStale(row),
+    );
   return { sessionIds: unsent.map(({ sessionId }) => sessionId), lastId: rows.at(-1)?.sessionId };
 }

@@ -88,9 +88,16 @@ export function rowsAfterId(
   database: Database,
   afterId: string,
   limit: number,
-): { sessionId: string; stamp: string; state: SessionState; damaged: number; lastSeq: number }[] {
+): {
+  sessionId: string;
+  stamp: string;
+  state: SessionState;
+  damaged: number;
+  lastSeq: number;
+  endedMs: number;
+}[] {
   return database.all(
-    `SELECT session_id AS sessionId, stamp, state, damaged, last_seq AS lastSeq FROM sessions
+    `SELECT session_id AS sessionId, stamp, state, damaged, last_seq AS lastSeq, ended_ms AS endedMs FROM sessions
      WHERE session_id > ? ORDER BY session_id LIMIT ?`,
     [afterId, limit],
   );
