@@ -22,9 +22,9 @@ function packageOf(path) {
 }
 
 /** For each package's folder, its files that left code in a bundle. */
-function bundledFiles(metafile) {
+function bundledFiles(metafiles) {
   const packages = new Map();
-  for (const output of Object.values(metafile.outputs)) {
+  for (const output of metafiles.flatMap(({ outputs }) => Object.values(outputs))) {
     for (const [path, { bytesInOutput }] of Object.entries(output.inputs)) {
       const folder = packageOf(path);
       if (folder === undefined || bytesInOutput === 0) continue;
@@ -51,9 +51,9 @@ function licenceTexts(folder, licence, files) {
   return licence.includes("Apache-2.0") ? [...headers, read(apacheLicence)] : headers;
 }
 
-/** The text of the notices for what an esbuild metafile lists. It throws for a package with no licence text. */
-export function noticesFor(metafile) {
-  const sections = [...bundledFiles(metafile)].map(([folder, files]) => {
+/** The text of the notices for what esbuild's metafiles list. It throws for a package with no licence text. */
+export function noticesFor(...metafiles) {
+  const sections = [...bundledFiles(metafiles)].map(([folder, files]) => {
     const { name, version, license = "see below" } = JSON.parse(read(join(folder, "package.json")));
     return [`${name} ${version}\nLicence: ${license}`, ...licenceTexts(folder, license, files)].join("\n\n");
   });

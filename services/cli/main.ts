@@ -15,6 +15,6 @@ async function exit(code?: number): Promise<never> {
 }
 
 process.on("uncaughtException", fail);
-createProgram()
-  .parseAsync()
+createProgram(process.argv[2])
+  .then((program) => program.parseAsync())
   .then(() => exit(), fail);

@@ -1,45 +1,58 @@
 import { Command } from "commander";
 import { version } from "../shared/base/installation.js";
 import { inert } from "../shared/base/terminal-text.js";
-import { addAccounts } from "./commands/accounts.js";
-import { addAcp } from "./commands/acp.js";
-import { addAnswer } from "./commands/answer.js";
-import { addAttach } from "./commands/attach.js";
-import { addBatch } from "./commands/batch.js";
-import { addClose } from "./commands/close.js";
-import { addDiff } from "./commands/diff.js";
-import { addDoctor } from "./commands/doctor.js";
-import { addEvents } from "./commands/events.js";
-import { addInterrupt } from "./commands/interrupt.js";
-import { addLand } from "./commands/land.js";
-import { addNodes } from "./commands/nodes.js";
-import { addProviders } from "./commands/providers.js";
-import { addPrune } from "./commands/prune.js";
-import { addPs } from "./commands/ps.js";
-import { addRecord } from "./commands/record.js";
-import { addReport } from "./commands/report.js";
-import { addRequests } from "./commands/requests.js";
-import { addResume } from "./commands/resume.js";
-import { addRm } from "./commands/rm.js";
-import { addRun } from "./commands/run.js";
-import { addSearch } from "./commands/search.js";
-import { addService } from "./commands/service.js";
-import { addShow } from "./commands/show.js";
-import { addSteer } from "./commands/steer.js";
-import { addUsage } from "./commands/usage.js";
-import { addWait } from "./commands/wait.js";
 import { addConnectionFlags } from "./connection/connect.js";
 
-const groups: Record<string, ((program: Command) => void)[]> = {
-  "Start a run:": [addRun, addBatch, addResume, addRecord, addAcp],
-  "Watch:": [addPs, addShow, addEvents, addWait, addReport, addSearch, addNodes],
-  "Control:": [addAttach, addSteer, addInterrupt, addClose, addRequests, addAnswer],
-  "Review and land:": [addDiff, addLand, addRm],
-  "Look after the node:": [addAccounts, addUsage, addProviders, addDoctor, addPrune, addService],
+type LoadCommand = () => Promise<(program: Command) => void>;
+
+/** The commands by their heading in the help, and then by name. */
+const groups: Record<string, Record<string, LoadCommand>> = {
+  "Start a run:": {
+    run: async () => (await import("./commands/run.js")).addRun,
+    batch: async () => (await import("./commands/batch.js")).addBatch,
+    resume: async () => (await import("./commands/resume.js")).addResume,
+    record: async () => (await import("./commands/record.js")).addRecord,
+    acp: async () => (await import("./commands/acp.js")).addAcp,
+  },
+  "Watch:": {
+    web: async () => (await import("./commands/web.js")).addWeb,
+    ps: async () => (await import("./commands/ps.js")).addPs,
+    show: async () => (await import("./commands/show.js")).addShow,
+    events: async () => (await import("./commands/events.js")).addEvents,
+    wait: async () => (await import("./commands/wait.js")).addWait,
+    report: async () => (await import("./commands/report.js")).addReport,
+    search: async () => (await import("./commands/search.js")).addSearch,
+    nodes: async () => (await import("./commands/nodes.js")).addNodes,
+  },
+  "Control:": {
+    attach: async () => (await import("./commands/attach.js")).addAttach,
+    steer: async () => (await import("./commands/steer.js")).addSteer,
+    interrupt: async () => (await import("./commands/interrupt.js")).addInterrupt,
+    close: async () => (await import("./commands/close.js")).addClose,
+    requests: async () => (await import("./commands/requests.js")).addRequests,
+    answer: async () => (await import("./commands/answer.js")).addAnswer,
+  },
+  "Review and land:": {
+    diff: async () => (await import("./commands/diff.js")).addDiff,
+    land: async () => (await import("./commands/land.js")).addLand,
+    rm: async () => (await import("./commands/rm.js")).addRm,
+  },
+  "Look after the node:": {
+    accounts: async () => (await import("./commands/accounts.js")).addAccounts,
+    usage: async () => (await import("./commands/usage.js")).addUsage,
+    providers: async () => (await import("./commands/providers.js")).addProviders,
+    doctor: async () => (await import("./commands/doctor.js")).addDoctor,
+    prune: async () => (await import("./commands/prune.js")).addPrune,
+    service: async () => (await import("./commands/service.js")).addService,
+  },
 };
 
-/** A command's action sets `process.exitCode` or throws; it never exits by itself. */
-export function createProgram(): Command {
+/**
+ * A command's action sets `process.exitCode` or throws; it never exits by itself.
+ * If the command line's first word names a command, the program has only that, which saves loading the others.
+ */
+export async function createProgram(firstWord: string = ""): Promise<Command> {
+  const namesCommand = Object.values(groups).some((commands) => Object.hasOwn(commands, firstWord));
   const program = new Command("jaah")
     .description("Run coding agents unattended, and watch, steer and answer them.")
     .version(version)
@@ -51,7 +64,11 @@ export function createProgram(): Command {
   addConnectionFlags(program);
   for (const [heading, commands] of Object.entries(groups)) {
     program.commandsGroup(heading);
-    for (const addCommand of commands) addCommand(program);
+    for (const [name, load] of Object.entries(commands)) {
+      if (namesCommand && name !== firstWord) continue;
+      const addCommand = await load();
+      addCommand(program);
+    }
   }
   return program.helpCommand(true);
 }

@@ -2,18 +2,25 @@ import { randomUUID } from "node:crypto";
 import { Readable, Writable } from "node:stream";
 import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from "@agentclientprotocol/sdk";
 import { version } from "../shared/base/installation.js";
+import { stringAt } from "../shared/base/json.js";
+import { type Player, playerOf } from "./scenes/player.js";
 import { answerLaterPrompt, fixTheTest, mendFailedCheck } from "./script.js";
-import { createStage, type DemoStage } from "./stage.js";
+import { createStage, type DemoStage } from "./stage/stage.js";
 
 interface DemoSession {
   /** The script has been played to its end, here or in the process that this one follows. */
   played: boolean;
   turn?: AbortController;
+  stage?: DemoStage;
 }
 
 const sessions = new Map<string, DemoSession>();
 
+/** Set in a run of `jaah web --demo`, which plays a scene in place of the script. */
+const player: Player | undefined = playerOf(process.env);
+
 function play(stage: DemoStage, { played }: DemoSession, prompt: string): Promise<void> {
+  if (player) return played ? player.goOn(stage, prompt) : player.begin(stage);
   if (!played) return fixTheTest(stage);
   if (prompt.includes("Your work was checked")) return mendFailedCheck(stage);
   return /\bagain\b/i.test(prompt) ? fixTheTest(stage) : answerLaterPrompt(stage);
@@ -24,6 +31,7 @@ const app = agent({ name: "jaah-demo" })
     protocolVersion: PROTOCOL_VERSION,
     agentInfo: { name: "jaah-demo", version },
     agentCapabilities: { sessionCapabilities: { resume: {} } },
+    _meta: player && { steering: { supported: true } },
   }))
   .onRequest("session/new", () => {
     const sessionId = randomUUID();
@@ -40,15 +48,28 @@ const app = agent({ name: "jaah-demo" })
     session.turn = new AbortController();
     const { signal } = session.turn;
     const stage = createStage({ client, sessionId, signal });
+    session.stage = stage;
     const text = prompt.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
     try {
       await play(stage, session, text);
       session.played = true;
     } catch (error) {
       if (!signal.aborted) throw error;
+      session.played ||= player !== undefined;
+    } finally {
+      session.stage = undefined;
     }
     return { stopReason: signal.aborted ? "cancelled" : "end_turn" };
   })
+  .onRequest(
+    "_session/steering",
+    (params: unknown) => stringAt(params, "sessionId") ?? "",
+    ({ params: sessionId }) => {
+      const stage = sessions.get(sessionId)?.stage;
+      stage?.say("Your message arrived. I am scripted, so I go on as before.").catch(() => {});
+      return { outcome: stage ? "injected" : "promptRequired" };
+    },
+  )
   .onNotification("session/cancel", ({ params }) => sessions.get(params.sessionId)?.turn?.abort());
 
 // Every way out goes through `exit`, on which the scratch folder is removed.

@@ -1,7 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { checkedFolder, withScratchFolder } from "./scratch.js";
-import type { DemoStage } from "./stage.js";
+import type { DemoStage } from "./stage/stage.js";
 
 const broken = `export function sum(numbers) {
   let total = 0;

@@ -5,34 +5,20 @@ import { dirname } from "node:path";
 import { parseArgs } from "node:util";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import {
-  CallToolRequestSchema,
-  ErrorCode,
-  ListToolsRequestSchema,
-  McpError,
-} from "@modelcontextprotocol/sdk/types.js";
-import { AgentService } from "../../gen/jaah/runtime/v1/agent_service_pb.js";
-import { systemClock } from "../shared/base/clock.js";
+import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "../shared/base/errors.js";
-import { callAgentVerb } from "../shared/client/agent-verbs.js";
-import { connectTo } from "../shared/client/connection.js";
-import {
-  type CallVerb,
-  callTool,
-  controlServerInfo,
-  listTools,
-  noSuchTool,
-} from "../shared/client/control-tools.js";
+import { controlServerInfo } from "../shared/client/control-tools.js";
+import { toolsOfHost, toolsOfService } from "./tools.js";
 
 const { values } = parseArgs({
   options: {
     socket: { type: "string", default: "" },
+    url: { type: "string" },
     "listed-file": { type: "string" },
     "result-schema": { type: "boolean", default: false },
   },
 });
-const client = connectTo(AgentService, { socketPath: values.socket });
-const callVerb: CallVerb = (verb, args) => callAgentVerb(client, systemClock, verb, args);
+const tools = values.url ? toolsOfHost(values.url) : toolsOfService(values.socket, values["result-schema"]);
 const server = new Server(controlServerInfo, { capabilities: { tools: {} } });
 
 let listedFile: string | undefined;
@@ -51,15 +37,11 @@ async function tellHost(): Promise<void> {
 }
 
 server.setRequestHandler(ListToolsRequestSchema, async () => {
-  const tools = await listTools(callVerb, values["result-schema"]);
+  const listed = await tools.list();
   await tellHost();
-  return { tools };
+  return listed;
 });
-server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
-  const result = await callTool(callVerb, params.name, params.arguments);
-  if (result === undefined) throw new McpError(ErrorCode.InvalidParams, noSuchTool);
-  return result;
-});
+server.setRequestHandler(CallToolRequestSchema, ({ params }) => tools.call(params.name, params.arguments));
 
 // The host also learns that the agent has dropped this server.
 process.once("SIGTERM", () => process.exit());

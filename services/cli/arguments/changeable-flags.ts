@@ -4,6 +4,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { type LaunchChanges, LaunchChangesSchema, OnLimit } from "../../../gen/jaah/runtime/v1/launch_pb.js";
 import { limits } from "../../shared/base/limits.js";
 import { isVariableName } from "../../shared/launch/check-changeable.js";
+import { type GivenResources, resourceKeys } from "../../shared/launch/resources.js";
 import { UsageError } from "../terminal/exit.js";
 import { dollars, duration, nonEmpty, pairsOf, repeated, wholeNumber } from "./flags.js";
 
@@ -23,6 +24,9 @@ export interface ChangeableFlags {
   questionTimeout?: Duration;
   maxTokens?: bigint;
   maxCost?: number;
+  memory?: string;
+  cpus?: number | "none";
+  maxProcesses?: number | "none";
 }
 
 /** The last group is "Guards", to which a command may add. */
@@ -41,6 +45,10 @@ export function addChangeableFlags(command: Command): Command {
       "reopen the run after an overload, a 5xx, a broken connection or a stall (default: 0, or 5 with --on-limit wait)",
       retryCount,
     )
+    .optionsGroup("Resources (these need a delegated cgroup; none removes a limit):")
+    .option("--memory <size>", "the most memory for the agent and its commands, such as 4G")
+    .option("--cpus <number>", "the most CPU time for them, in CPUs, such as 0.5 or 4", cpuCount)
+    .option("--max-processes <count>", "the most processes and threads at once", processCount)
     .optionsGroup("Guards:")
     .option("--timeout <duration>", "end an attempt after this long, such as 30m", duration)
     .option("--work-timeout <duration>", "end the session after this much work, waits aside", duration)
@@ -57,6 +65,19 @@ function retryCount(value: string): number {
   return count;
 }
 
+function cpuCount(value: string): number | "none" {
+  if (value === "none") return value;
+  if (!/^(\d+\.?\d*|\.\d+)$/.test(value)) throw new InvalidArgumentError("Write a number, such as 0.5 or 4.");
+  return Number(value);
+}
+
+function processCount(value: string): number | "none" {
+  if (value === "none") return value;
+  const count = Number(wholeNumber(value));
+  if (count > limits.mostProcesses) throw new InvalidArgumentError(`The most is ${limits.mostProcesses}.`);
+  return count;
+}
+
 export function changesFromFlags(flags: ChangeableFlags): LaunchChanges {
   const { model, effort, retries, stall } = flags;
   const { timeout, workTimeout, idle, questionTimeout, maxTokens, maxCost } = flags;
@@ -69,8 +90,26 @@ export function changesFromFlags(flags: ChangeableFlags): LaunchChanges {
     onLimit: flags.onLimit && { fail: OnLimit.FAIL, wait: OnLimit.WAIT }[flags.onLimit],
     retries,
     stall,
-    limits: { timeout, workTimeout, idle, questionTimeout, maxTokens, maxCostUsd: maxCost },
+    limits: {
+      timeout,
+      workTimeout,
+      idle,
+      questionTimeout,
+      maxTokens,
+      maxCostUsd: maxCost,
+      ...resourcesOf(flags),
+    },
   });
+}
+
+function resourcesOf({ memory, cpus, maxProcesses }: ChangeableFlags): GivenResources {
+  const given = { memory, cpus, max_processes: maxProcesses };
+  return {
+    memory: memory === "none" ? undefined : memory,
+    cpus: cpus === "none" ? undefined : cpus,
+    maxProcesses: maxProcesses === "none" ? undefined : maxProcesses,
+    unlimited: resourceKeys.filter((key) => given[key] === "none"),
+  };
 }
 
 /** Of two words for one variable the later counts, in either form. An error quotes none, as it may be a secret. */

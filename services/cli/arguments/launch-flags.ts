@@ -13,9 +13,10 @@ import { asUsageError, UsageError } from "../terminal/exit.js";
 import { note } from "../terminal/output.js";
 import { addChangeableFlags, type ChangeableFlags, changesFromFlags } from "./changeable-flags.js";
 import { commaSeparated, duration, nonEmpty, pairsOf, repeated } from "./flags.js";
+import { addSandboxFlags, type SandboxFlags, withSandboxFlags } from "./sandbox-flags.js";
 
 /** The flags that say which agent runs, where and under which guards, whatever it is then asked. */
-export interface LaunchFlags extends ChangeableFlags {
+export interface LaunchFlags extends ChangeableFlags, SandboxFlags {
   agent?: string;
   charter?: string;
   cwd?: string;
@@ -27,6 +28,8 @@ export interface LaunchFlags extends ChangeableFlags {
   mcpConfig?: string;
   label?: string[];
   askBefore?: string[];
+  launcher?: string;
+  container?: string;
 }
 
 const agentNames = builtInProfiles.map(({ name }) => name).join(", ");
@@ -42,8 +45,11 @@ export function addLaunchFlags(command: Command): Command {
     .option("--base <ref>", "the commit, branch or tag that the worktree starts at (default: HEAD)", nonEmpty)
     .option("--setup <command>", "a shell command to run before the agent starts (repeatable)", repeated)
     .option("--setup-timeout <duration>", "the time for each of those (default: 30m)", duration)
+    .option("--container <image>", "run the host and its agent in a container of this image", nonEmpty)
+    .option("--launcher <name>", "start the host by this launcher of config.toml, as in a VM", nonEmpty)
     .option("--mcp-config <file>", "MCP servers, from the file of an editor or an agent", nonEmpty)
     .option("--label <key=value>", "group runs (repeatable)", repeated);
+  addSandboxFlags(command);
   return addChangeableFlags(command).option(
     "--ask-before <families>",
     "ask before commands of: publish, install, remote_exec, credential, destructive_vcs, fetch",
@@ -58,7 +64,7 @@ export async function launchFromFlags(
   base: Launch = create(LaunchSchema, { worktree: "." }),
 ): Promise<Launch> {
   const launch: Launch = {
-    ...withChanges(base, changesFromFlags(flags)),
+    ...withSandboxFlags(withChanges(base, changesFromFlags(flags)), flags),
     provider: flags.agent ?? base.provider,
     argv: argv.length > 0 ? argv : base.argv,
     worktree: flags.cwd ?? base.worktree,
@@ -67,6 +73,8 @@ export async function launchFromFlags(
     base: flags.base ?? base.base,
     setup: [...base.setup, ...(flags.setup ?? [])],
     setupTimeout: flags.setupTimeout ?? base.setupTimeout,
+    launcher: flags.launcher ?? (flags.container ? "" : base.launcher),
+    container: flags.container ?? (flags.launcher ? "" : base.container),
     labels: { ...base.labels, ...pairsOf("--label", flags.label) },
     askBefore: flags.askBefore ?? base.askBefore,
   };

@@ -32,6 +32,9 @@ const flagOfField: Record<string, keyof RunFlags> = {
   "limits.question_timeout": "questionTimeout",
   "limits.max_tokens": "maxTokens",
   "limits.max_cost_usd": "maxCost",
+  "limits.memory": "memory",
+  "limits.cpus": "cpus",
+  "limits.max_processes": "maxProcesses",
 };
 
 /** A refused launch names its field first. Unless a launch file gave that field, this names the flag. */

@@ -36,6 +36,15 @@ test("a prompt and an agent make one turn in the caller's folder", async () => {
   });
 });
 
+test("limits on resources reach the launch, and a number that is none is refused", async () => {
+  const { limits } = await launchOf(...demo, "--memory", "1.5G", "--cpus", ".5", "--max-processes", "200");
+  expect(limits).toMatchObject({ memory: "1.5G", cpus: 0.5, max_processes: 200 });
+  const none = await launchOf(...demo, "--memory", "none", "--cpus", "none", "--max-processes", "none");
+  expect(none.limits.unlimited).toEqual(["memory", "cpus", "max_processes"]);
+  await expect(parse(...demo, "--cpus", "50%")).rejects.toThrow("Write a number");
+  await expect(parse(...demo, "--max-processes", "99999999999")).rejects.toThrow("The most is");
+});
+
 test("every flag reaches the launch", async () => {
   const flags = `--session s1 --task t1 --gate --model m --cwd sub --add-dir a --add-dir /b --worktree
     --env A=1=2 --env B= --label k=v --account one --account two --on-limit wait --ask-before publish,install

@@ -7,15 +7,16 @@ const task = ["[[tasks]]", 'id = "a"'];
 test("a task's values replace the defaults, and its tables are laid over them", () => {
   const batch = parse(
     "[defaults]",
-    'provider = "x"\nprompt_path = "p.md"\nverify = ["a", "b"]\nsetup = ["s"]',
+    'provider = "x"\ncontainer = "c"\nprompt_path = "p.md"\nverify = ["a", "b"]\nsetup = ["s"]',
     'env = { A = "1", B = "1" }\nlimits = { idle = "1m", timeout = "1h" }',
     ...task,
-    'prompt = "go"\nverify = []\nenv = { B = "2" }\ntimeout = "2h"',
+    'prompt = "go"\nlauncher = "l"\nverify = []\nenv = { B = "2" }\ntimeout = "2h"',
   );
   expect(batch).toMatchObject({ name: "night", parallel: 4, tasks: [{ id: "a" }] });
   expect(batch.tasks[0].keys).toEqual({
     provider: "x",
     prompt: "go",
+    launcher: "l",
     verify: [],
     setup: ["s"],
     env: { A: "1", B: "2" },
@@ -29,6 +30,10 @@ test.each([
   ['worktree = "app"', { worktree: "app" }],
   ['verify = "a"\nverify-tries = 2', { verify: ["a"], verify_tries: 2 }],
   ['max-cost = 2\nlimits.work-timeout = "1h"', { limits: { max_cost_usd: 2, work_timeout: "1h" } }],
+  [
+    'memory = "2G"\ncpus = 0.5\nmax-processes = 99',
+    { limits: { memory: "2G", cpus: 0.5, max_processes: 99 } },
+  ],
   ["env = { CI = true, JOBS = 4, a-b = 'c' }", { env: { CI: "true", JOBS: "4", "a-b": "c" } }],
   ['prompt = """\r\none\r\ntwo"""', { prompt: "one\ntwo" }],
 ])("a task may say %j", (lines, keys) => {

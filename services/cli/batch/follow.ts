@@ -43,7 +43,7 @@ export async function followBatch(
       sessions.set(session.sessionId, session);
       unseenIds.delete(session.sessionId);
     }
-    for (const sessionId of [...news.prunedIds, ...(news.inSnapshot ? [] : unseenIds)])
+    for (const sessionId of [...news.prunedSessionIds, ...(news.inSnapshot ? [] : unseenIds)])
       if (!hasEnded(sessions.get(sessionId)) && sessions.delete(sessionId)) lostIds.push(sessionId);
     if (!news.inSnapshot) unseenIds = new Set();
     await show(changed, [...sessions.values()]);

@@ -20,9 +20,13 @@ const keyOfFlag = new Map(
   }),
 );
 
-const limitKeys = "timeout work_timeout idle question_timeout max_tokens max_cost_usd".split(" ");
+const limitKeys =
+  "timeout work_timeout idle question_timeout max_tokens max_cost_usd memory cpus max_processes".split(" ");
 const textTables = ["env", "labels", "options", "node_labels"];
-const textLists = "setup verify attach accounts additional_dirs ask_before pass_env".split(" ");
+const textLists =
+  "setup verify attach accounts additional_dirs ask_before pass_env allow_host allow_read allow_write".split(
+    " ",
+  );
 
 const atTheTop = "is a key of the whole batch; put it at the top of the file, above every [table]";
 const fromTheId = "comes from the task's id";
@@ -72,6 +76,7 @@ function keyOf(given: string, value: unknown): string {
 function formOf(key: string, value: unknown): unknown {
   need(key !== "supervision" || value === "task", key, "must be task, as a batch's runs are tasks");
   need(key !== "argv" || Array.isArray(value), key, 'expected a list of words, such as ["node", "agent.js"]');
+  if (key === "allow_port") return typeof value === "number" ? [value] : value;
   if (textLists.includes(key)) return typeof value === "string" ? [value] : value;
   if (!textTables.includes(key)) return value;
   const hint = key === "env" ? "; pass_env lists variables of yours" : "";
@@ -87,6 +92,7 @@ function formOf(key: string, value: unknown): unknown {
 const alternatives = [
   ["prompt", "prompt_path"],
   ["charter", "charter_path"],
+  ["container", "launcher"],
 ];
 
 /** A task's value replaces the default, lists too. Only tables of names are merged, key by key. */

@@ -2,8 +2,8 @@ import { UsageGroup } from "../../../gen/jaah/runtime/v1/operator_service_pb.js"
 import type { Session } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import type { NodeConnection } from "../../shared/client/node-connection.js";
 import { batchLabel, parseTaskSessionId, stampAt, taskOfSession } from "../../shared/launch/batch-ids.js";
+import { allPages } from "../../shared/listing/all-pages.js";
 import { noDeadline } from "../calls/deadline.js";
-import { allPages } from "../calls/queries.js";
 
 /** The batch that a command adds to: the last of its name, or a new one. */
 export interface ChosenBatch {

@@ -30,7 +30,7 @@ export async function startBatch(node: NodeConnection, file: BatchFile, again: b
     const starting = { node, file, batch };
     const due = file.tasks.filter(({ id }) => !batch.sessions.has(id) && !batch.startedTasks.has(id));
     await checkTasks(starting, due);
-    await noteWhatIsJoined(starting);
+    await noteWhatIsJoined(starting, due);
     await startTasks(starting, due, list);
     return file.tasks.flatMap(({ id }) => batch.sessions.get(id) ?? []);
   } finally {
@@ -76,10 +76,11 @@ function tasksNamed(ids: string[]): string {
 }
 
 /** Says where the file and its last batch differ, since that batch goes on as it was started. */
-async function noteWhatIsJoined(starting: Starting): Promise<void> {
+async function noteWhatIsJoined(starting: Starting, due: FileTask[]): Promise<void> {
   const { file, batch } = starting;
   if (batch.sessions.size === 0) return;
-  note(`Joining the batch ${batchIdOf(file.name, batch.stamp)}. --again starts another.`);
+  const news = due.length === 0 ? ", so nothing new is started" : "";
+  note(`Joining the batch ${batchIdOf(file.name, batch.stamp)}${news}. --again starts another.`);
   const ids = file.tasks.map(({ id }) => id);
   const edited: string[] = [];
   for (const task of file.tasks.filter(({ id }) => batch.sessions.has(id))) {

@@ -1,4 +1,4 @@
-import type { IndexProgress } from "../../../gen/jaah/runtime/v1/operator_service_pb.js";
+import type { IndexProgress } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import { sleep, systemClock } from "../../shared/base/clock.js";
 import { limits } from "../../shared/base/limits.js";
 

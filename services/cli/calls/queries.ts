@@ -5,23 +5,9 @@ import type { Provider } from "../../../gen/jaah/runtime/v1/provider_pb.js";
 import type { StoredRequest } from "../../../gen/jaah/runtime/v1/request_pb.js";
 import type { Session } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import { reasonOf } from "../../shared/base/errors.js";
-import { limits } from "../../shared/base/limits.js";
 import { isFirstRelease, refuseNewFeatures } from "../../shared/client/first-release.js";
 import type { NodeConnection } from "../../shared/client/node-connection.js";
-
-/** Every page of a list. */
-export async function allPages<Page extends { nextPageToken: string }>(
-  list: (page: { pageSize: number; pageToken: string }) => Promise<Page>,
-): Promise<Page[]> {
-  const pages: Page[] = [];
-  let pageToken = "";
-  do {
-    const page = await list({ pageSize: limits.pageSizeMax, pageToken });
-    pages.push(page);
-    pageToken = page.nextPageToken;
-  } while (pageToken !== "");
-  return pages;
-}
+import { allPages } from "../../shared/listing/all-pages.js";
 
 export function sessionIn({ session }: { session?: Session }): Session {
   if (session === undefined) throw new Error("the service's answer holds no session");

@@ -21,12 +21,12 @@ export async function* watchIds(node: NodeConnection, givenIds: string[]): Async
     (awaited.get(id)?.state ?? SessionState.ENDED) !== SessionState.ENDED;
   const unseen = new Set([...awaited.keys()].filter(isOpen));
   const filter = create(SessionFilterSchema, { states: unendedStates });
-  for await (const { sessions, prunedIds, inSnapshot } of watchSessions(node, filter)) {
+  for await (const { sessions, prunedSessionIds, inSnapshot } of watchSessions(node, filter)) {
     for (const session of sessions) {
       unseen.delete(session.sessionId);
       if (isOpen(session.sessionId)) awaited.set(session.sessionId, session);
     }
-    for (const id of prunedIds.filter(isOpen)) awaited.set(id, undefined);
+    for (const id of prunedSessionIds.filter(isOpen)) awaited.set(id, undefined);
     if (inSnapshot) continue;
     // These ended before the stream began.
     for (const id of unseen) awaited.set(id, await findSession(node, id));
@@ -42,9 +42,10 @@ export async function* watchLabels(
 ): AsyncGenerator<AwaitedSessions> {
   const awaited: AwaitedSessions = new Map();
   const filter = create(SessionFilterSchema, { labels });
-  for await (const { sessions, prunedIds, inSnapshot } of watchSessions(node, filter)) {
+  for await (const { sessions, prunedSessionIds, inSnapshot } of watchSessions(node, filter)) {
     for (const session of sessions) awaited.set(session.sessionId, session);
-    for (const id of prunedIds) if (awaited.get(id)?.state !== SessionState.ENDED) awaited.set(id, undefined);
+    for (const id of prunedSessionIds)
+      if (awaited.get(id)?.state !== SessionState.ENDED) awaited.set(id, undefined);
     if (inSnapshot) continue;
     // A mistyped label must not pass for a night in which all went well.
     if (awaited.size === 0) throw refusal("SESSION_NOT_FOUND", "no session has those labels");

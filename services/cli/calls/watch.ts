@@ -13,7 +13,8 @@ export function watch(node: NodeConnection, options: FollowOptions): AsyncGenera
 }
 
 /** The events that open or resolve a request. Of verbatim lines it decodes only those. */
-export function requestEventsIn({ events, lines }: WatchEventsResponse): Event[] {
+export function requestEventsIn({ events, lines, kinds }: WatchEventsResponse): Event[] {
+  if (kinds.length > 0 && !kinds.includes("user_input_request")) return [];
   const parsed = lines.filter((line) => kindOfLine(line) === "user_input_request").map(decodeEventLine);
   return [...events, ...parsed].filter(({ data }) => data.case === "userInputRequest");
 }

@@ -4,7 +4,7 @@ import { SessionSchema } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import { reasonOf } from "../../shared/base/errors.js";
 import { newId } from "../../shared/base/ids.js";
 import { type FormatFlag, formatFlag } from "../arguments/flags.js";
-import { waitFor } from "../calls/watch.js";
+import { waitUntilClosed } from "../calls/closing.js";
 import { connect } from "../connection/connect.js";
 import { summaryLines } from "../render/ending.js";
 import { lookOf } from "../render/style.js";
@@ -26,7 +26,7 @@ async function close(sessionId: string, { format }: FormatFlag, command: Command
   } catch (error) {
     if (reasonOf(error) !== "SESSION_ENDING") throw error;
   }
-  const session = await waitFor(node, sessionId, "end");
+  const session = await waitUntilClosed(node, sessionId);
   if (format === "json") return printJson(SessionSchema, [session]);
   await printLines(summaryLines(session, lookOf(process.stdout)));
 }

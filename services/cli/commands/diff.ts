@@ -4,6 +4,7 @@ import { type GetDiffResponse, GetDiffResponseSchema } from "../../../gen/jaah/r
 import { type Session, SessionState } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import { messageOf } from "../../shared/base/errors.js";
 import { isRetryable } from "../../shared/base/retry.js";
+import { resultFault } from "../../shared/events/wording.js";
 import { shortCommit } from "../../shared/git/output.js";
 import { type FormatFlag, formatFlag } from "../arguments/flags.js";
 import { getSession } from "../calls/queries.js";
@@ -43,7 +44,7 @@ async function diff(id: string, { stat, format }: DiffFlags, command: Command): 
   );
   if (format === "json") await printJson(GetDiffResponseSchema, [whole]);
   else if (stat && whole.files.length > 0) await printLines(statLines(whole.files, lookOf(process.stdout)));
-  for (const gap of whole.worktree?.unsaved ?? []) note(oneLine(`The diff lacks some work: ${gap}`));
+  for (const problem of whole.worktree?.unsaved ?? []) note(oneLine(`jaah: note: ${resultFault(problem)}`));
   if (whole.redacted)
     note(
       "The result holds a key or a secret. The patch has [redacted] in its place, and a landing would not.",

@@ -5,9 +5,12 @@ import { connect, isRemote } from "../connection/connect.js";
 import { configFindings } from "../doctor/config.js";
 import { environmentFinding } from "../doctor/environment.js";
 import type { Finding } from "../doctor/finding.js";
+import { gitFinding } from "../doctor/git.js";
+import { lifetimeFindings } from "../doctor/lifetime.js";
 import { machineFindings } from "../doctor/machine.js";
 import { findingLines } from "../doctor/report.js";
 import { serviceFindings } from "../doctor/service.js";
+import { traceVariableFindings } from "../doctor/traces.js";
 import { lookOf } from "../render/style.js";
 import { exitCodes } from "../terminal/exit.js";
 import { printJsonLines, printLines } from "../terminal/output.js";
@@ -22,14 +25,17 @@ export function addDoctor(program: Command): void {
 
 async function doctor({ format }: FormatFlag, command: Command): Promise<void> {
   // The service comes first, since starting it makes the state folder.
-  const { findings: ofService, status } = await serviceFindings(connect(command));
+  const { findings: ofService, status } = await serviceFindings(connect(command), isRemote(command));
   const findings: Finding[] = isRemote(command)
     ? ofService
     : [
         ...machineFindings(),
+        await gitFinding(),
         ...(await configFindings(stateDir(), status)),
         environmentFinding(process.env, status),
         ...ofService,
+        ...traceVariableFindings(process.env, status),
+        ...(await lifetimeFindings(status)),
       ];
   if (findings.some((finding) => finding.status === "problem")) process.exitCode = exitCodes.failed;
   if (format === "json") return printJsonLines(findings.map((finding) => JSON.stringify(finding)));

@@ -18,4 +18,5 @@ async function nodes({ format }: FormatFlag, command: Command): Promise<void> {
   if (format === "json") return printJson(FleetNodeSchema, found);
   if (found.length === 0) return note("No node has been heard from.");
   await printLines(nodeTable(found, lookOf(process.stdout)));
+  for (const { name, problem } of found) if (problem !== undefined) note(`Node ${name}: ${problem}`);
 }

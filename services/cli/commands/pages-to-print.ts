@@ -1,4 +1,4 @@
-import type { IndexProgress } from "../../../gen/jaah/runtime/v1/operator_service_pb.js";
+import type { IndexProgress } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import type { Format } from "../arguments/flags.js";
 import { type HistoryPage, type HistoryPageRequest, historyPages } from "../calls/history.js";
 import { noteWaitForIndex } from "../render/index-wait.js";

@@ -79,13 +79,15 @@ async function printList({ client }: NodeConnection, filter: SessionFilter, form
 
 async function printChanges(node: NodeConnection, filter: SessionFilter, format: Format): Promise<void> {
   const look = lookOf(process.stdout);
-  for await (const { sessions, prunedIds } of watchSessions(node, filter)) {
+  for await (const { sessions, prunedSessionIds } of watchSessions(node, filter)) {
     if (format === "json") {
       await printJson(SessionSchema, sessions);
       continue;
     }
     await printLines(sessions.map((session) => sessionChange(session, look)));
-    await printLines(prunedIds.map((sessionId) => `${oneLine(sessionId)}  ${look.paint("dim", "pruned")}`));
+    await printLines(
+      prunedSessionIds.map((sessionId) => `${oneLine(sessionId)}  ${look.paint("dim", "pruned")}`),
+    );
   }
 }
 
@@ -93,8 +95,8 @@ async function printChanges(node: NodeConnection, filter: SessionFilter, format:
 async function keepTable(node: NodeConnection, filter: SessionFilter): Promise<void> {
   const known = new Map<string, Session>();
   const redraw = createRedraw();
-  for await (const { sessions, prunedIds, inSnapshot } of watchSessions(node, filter)) {
-    for (const sessionId of prunedIds) known.delete(sessionId);
+  for await (const { sessions, prunedSessionIds, inSnapshot } of watchSessions(node, filter)) {
+    for (const sessionId of prunedSessionIds) known.delete(sessionId);
     for (const session of sessions) known.set(session.sessionId, session);
     if (inSnapshot) continue;
     const lines = screenOfSessions([...known.values()], process.stdout.rows || 24, lookOf(process.stdout));

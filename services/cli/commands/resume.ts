@@ -12,6 +12,7 @@ import { attachFlag, type FormatFlag, nonEmpty, runFormatFlag } from "../argumen
 import { namingFlag } from "../arguments/naming-flag.js";
 import { takingText } from "../arguments/operands.js";
 import { textOrStdin } from "../arguments/run-flags.js";
+import { type AllowFlags, addAllowFlags, withAllowFlags } from "../arguments/sandbox-flags.js";
 import { noDeadline } from "../calls/deadline.js";
 import { getSession, sessionIn } from "../calls/queries.js";
 import { connect } from "../connection/connect.js";
@@ -21,7 +22,7 @@ import { resumeOnto } from "../landing/onto.js";
 import { openRepository } from "../landing/repository.js";
 import { asUsageError, UsageError } from "../terminal/exit.js";
 
-interface ResumeFlags extends ChangeableFlags, FormatFlag {
+interface ResumeFlags extends ChangeableFlags, AllowFlags, FormatFlag {
   detach?: boolean;
   attach?: string[];
   onto?: string;
@@ -47,7 +48,7 @@ export function addResume(program: Command): void {
     .option("--detach", "print the session's id and return")
     .addOption(runFormatFlag())
     .addHelpText("after", examples);
-  addChangeableFlags(command).action(resume);
+  addAllowFlags(addChangeableFlags(command)).action(resume);
 }
 
 async function resume(
@@ -56,7 +57,7 @@ async function resume(
   flags: ResumeFlags,
   command: Command,
 ): Promise<void> {
-  const given = changesFromFlags(flags);
+  const given = withAllowFlags(changesFromFlags(flags), flags);
   const changes = equals(LaunchChangesSchema, given, noChanges) ? undefined : given;
   const prompt = await textOrStdin(word ?? "");
   const attachments = await readAttachments(flags.attach).catch(asUsageError);

@@ -1,6 +1,4 @@
-import { create } from "@bufbuild/protobuf";
 import { type Command, InvalidArgumentError } from "commander";
-import { IndexProgressSchema } from "../../../gen/jaah/runtime/v1/operator_service_pb.js";
 import { type SearchHit, SearchHitSchema } from "../../../gen/jaah/runtime/v1/search_pb.js";
 import { limits } from "../../shared/base/limits.js";
 import { type FormatFlag, formatFlag, labelFilterFlag, pairsOf, wholeNumber } from "../arguments/flags.js";
@@ -44,13 +42,9 @@ async function search(
   const node = await connect(command);
   await needNewService(node, "a search");
   const hits: SearchHit[] = [];
-  async function list(request: HistoryPageRequest): Promise<HistoryPage & { hits: SearchHit[] }> {
+  function list(request: HistoryPageRequest): Promise<HistoryPage & { hits: SearchHit[] }> {
     const pageSize = Math.min(limit - hits.length, request.pageSize);
-    const { partial, ...page } = await node.client.searchSessions({ ...query, ...request, pageSize });
-    return {
-      ...page,
-      partial: partial && create(IndexProgressSchema, { done: partial.done, total: partial.total }),
-    };
+    return node.client.searchSessions({ ...query, ...request, pageSize });
   }
   let hasMore = false;
   let isWhole = true;
@@ -63,5 +57,7 @@ async function search(
   if (format === "json") await printJson(SearchHitSchema, hits);
   else if (hits.length > 0) await printLines(searchHitLines(hits, lookOf(process.stdout)));
   else if (isWhole) note("No session has all of those words.");
+  if (node.inFleet)
+    note("A fleet is searched by id, title, summary and labels. A node's own search reads more.");
   if (hasMore) note(`These are the newest ${figure(hits.length)}. --limit shows more.`);
 }

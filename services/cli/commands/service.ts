@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { GetStatusResponseSchema } from "../../../gen/jaah/runtime/v1/operator_service_pb.js";
 import { limits } from "../../shared/base/limits.js";
 import { findService } from "../../shared/client/local-service.js";
+import { systemService, whyUnreachable } from "../../shared/client/system-service.js";
 import { type FormatFlag, formatFlag } from "../arguments/flags.js";
 import { connectIfRunning, isForFleet, isRemote } from "../connection/connect.js";
 import { statusDetails } from "../render/node.js";
@@ -9,6 +10,7 @@ import { lookOf } from "../render/style.js";
 import { counted } from "../render/words.js";
 import { restartService } from "../service/restart.js";
 import { inspectService, stopService } from "../service/service-process.js";
+import { restartNote, unitOfService } from "../service/systemd.js";
 import { exitCodes, UsageError } from "../terminal/exit.js";
 import { note, printJson, printLines } from "../terminal/output.js";
 
@@ -22,7 +24,7 @@ export function addService(program: Command): void {
 async function status({ format }: FormatFlag, command: Command): Promise<void> {
   const client = await connectIfRunning(command);
   if (client === undefined) {
-    note("The service is not running. Any other jaah command starts it.");
+    note(whyAbsent("The service is not running. Any other jaah command starts it."));
     process.exitCode = exitCodes.failed;
     return;
   }
@@ -34,11 +36,19 @@ async function status({ format }: FormatFlag, command: Command): Promise<void> {
 async function stop(_flags: unknown, command: Command): Promise<void> {
   requireLocal(command, "stopped");
   const socketPath = await findService();
-  if (socketPath === undefined) return note("The service is not running.");
+  if (socketPath === undefined) return note(whyAbsent("The service is not running."));
   const service = await inspectService(socketPath);
-  await stopService(service);
   const { pid, runs } = service.status;
+  const unit = service.process && (await unitOfService(pid));
+  await stopService(service);
   note(`Stopped the service (pid ${pid}).${runs?.live ? ` Still going: ${counted(runs.live, "run")}.` : ""}`);
+  const warning = unit && (await restartNote(unit));
+  if (warning) note(warning);
+}
+
+function whyAbsent(ofOwnService: string): string {
+  const system = systemService();
+  return system === undefined ? ofOwnService : `jaah: ${whyUnreachable(system)}`;
 }
 
 async function restart(_flags: unknown, command: Command): Promise<void> {

@@ -75,6 +75,11 @@ async function usage({ by, label, since, format }: UsageFlags, command: Command)
       `This counts the sessions that were started since ${moment(createdAfter)}, with all that they have used.`,
     );
   }
+  if (node.inFleet) {
+    note(
+      "This counts the sessions that the fleet still lists, each under its latest account, model and day.",
+    );
+  }
   if (format === "text") for (const gap of gapsInTotal(first?.total)) note(gap);
   if (first?.damagedLedgerLines) note(`${ledgerDamage(first.damagedLedgerLines)}.`);
 }

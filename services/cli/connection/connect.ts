@@ -1,15 +1,17 @@
 import { readFile } from "node:fs/promises";
 import { createSecureContext } from "node:tls";
 import { type Command, Option } from "commander";
+import type { FleetNode } from "../../../gen/jaah/runtime/v1/fleet_pb.js";
 import { messageOf } from "../../shared/base/errors.js";
 import { limits } from "../../shared/base/limits.js";
 import { createOperatorClient, type Endpoint, type OperatorClient } from "../../shared/client/connection.js";
-import { ensureService, findService } from "../../shared/client/local-service.js";
+import { ensureService, findService, socketDirs } from "../../shared/client/local-service.js";
 import type { NodeConnection } from "../../shared/client/node-connection.js";
 import { allowListed } from "../../shared/launch/environment.js";
 import { operatorSocketIn, stateDir } from "../../shared/state/paths.js";
 import { whyOutdated } from "../service/releases.js";
 import { asUsageError, UsageError } from "../terminal/exit.js";
+import { note } from "../terminal/output.js";
 import { suggestFleet } from "../terminal/own-name.js";
 import { withBareIds } from "./bare-ids.js";
 import { localRecovery, remoteRecovery, withRetries } from "./reconnect.js";
@@ -42,8 +44,8 @@ export function isRemote(command: Command): boolean {
 }
 
 const fleetCommands = [
-  "run batch resume ps show events wait report attach",
-  "steer interrupt close requests answer diff land rm",
+  "run batch resume ps show events wait report attach search usage",
+  "steer interrupt close requests answer diff land rm web",
 ].flatMap((names) => names.split(" "));
 
 /** Whether the command is meant for the fleet. It refuses one that only a node can serve. */
@@ -55,28 +57,42 @@ export function isForFleet(command: Command): boolean {
   );
 }
 
+export interface CommandConnection extends NodeConnection {
+  /** The client without its retries, for a caller that has its own. A fleet has none. */
+  unretried?: OperatorClient;
+  /** Set in a fleet. */
+  listNodes?(): Promise<FleetNode[]>;
+}
+
 /** The node that the global flags name. The local service is started if none answers, and restarted if it is outdated. */
-export async function connect(command: Command): Promise<NodeConnection> {
+export async function connect(command: Command): Promise<CommandConnection> {
   const node = await reachNode(command);
   return { ...node, client: withBareIds(node.client) };
 }
 
-async function reachNode(command: Command): Promise<NodeConnection> {
+async function reachNode(command: Command): Promise<CommandConnection> {
   if (isRemote(command)) {
     const endpoint = await remoteEndpoint(command.optsWithGlobals());
     const recovery = remoteRecovery(endpoint.url);
-    const client = withRetries(createOperatorClient(endpoint), recovery);
-    return { client, onBreak: recovery.afterBreak, callerEnv: {}, isRemote: true };
+    const unretried = createOperatorClient(endpoint);
+    const client = withRetries(unretried, recovery);
+    return { client, unretried, onBreak: recovery.afterBreak, callerEnv: {}, isRemote: true };
   }
   if (isForFleet(command)) {
     suggestFleet();
     return (await import("../fleet/open.js")).connectToFleet();
   }
-  const socketPath = await ensureService();
+  const socketPath = await ensureService(socketDirs(), () => note("Waiting for the system's service."));
   const recovery = localRecovery(socketPath);
   const { client, status } = await connectUpToDate(socketPath);
   const callerEnv = allowListed(process.env);
-  return { client: withRetries(client, recovery), onBreak: recovery.afterBreak, callerEnv, status };
+  return {
+    client: withRetries(client, recovery),
+    unretried: client,
+    onBreak: recovery.afterBreak,
+    callerEnv,
+    status,
+  };
 }
 
 /** The check is one call, on the connection that the command goes on to use. */

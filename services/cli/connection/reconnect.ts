@@ -7,6 +7,7 @@ import { limits } from "../../shared/base/limits.js";
 import { isServiceLost, withRetry } from "../../shared/base/retry.js";
 import type { OperatorClient } from "../../shared/client/connection.js";
 import { ensureService, isListening } from "../../shared/client/local-service.js";
+import { systemService } from "../../shared/client/system-service.js";
 import { operatorSocketIn, stateDir } from "../../shared/state/paths.js";
 
 /** What to do when the service does not answer. Either step may throw to give up. */
@@ -22,7 +23,7 @@ export function localRecovery(socketPath: string): Recovery {
 
   async function start(): Promise<void> {
     // The system's service is systemd's to start, and one of the caller's own would not know its runs.
-    if (socketPath !== operatorSocketIn(stateDir())) return;
+    if (socketPath !== operatorSocketIn(stateDir()) || systemService() !== undefined) return;
     if (!existsSync(stateDir())) throw new Error(`the state folder ${stateDir()} has been removed`);
     await ensureService([stateDir()]);
     stoppedAt = undefined;

@@ -34,9 +34,10 @@ test("a disk that is nearly full is a problem", () => {
 test.each([
   ["version", { version: "0.0.1" }, "0.0.1; run: jaah service restart"],
   ["version", { version: "999.0.0" }, "upgrade this jaah"],
-  ["service_node", { missingNode: "/old/node" }, "jaah service restart"],
+  ["service_node", { missingNodejsPath: "/old/node" }, "jaah service restart"],
   ["storage", { storageError: "ENOSPC" }, "ENOSPC"],
   ["sessions", { damagedSessionIds: ["s9"] }, "s9"],
+  ["resources", { resources: { unavailable: "no cgroup", refusesDefaults: true } }, "no cgroup"],
   ["history", { index: { error: "no room" } }, "no room"],
   ["history", { index: { damagedLedgerLines: 2 } }, "2 damaged lines"],
   ["forwarding", { forwarding: { stalled: [{ sessionId: "s1", error: "HTTP 401" }] } }, "HTTP 401"],

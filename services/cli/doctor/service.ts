@@ -4,6 +4,7 @@ import type {
   ForwardStatus,
   GetStatusResponse,
   IndexStatus,
+  ResourceStatus,
 } from "../../../gen/jaah/runtime/v1/operator_service_pb.js";
 import type { Provider } from "../../../gen/jaah/runtime/v1/provider_pb.js";
 import { builtInProfiles } from "../../shared/agents/registry.js";
@@ -17,10 +18,13 @@ import { isOlder } from "../service/releases.js";
 import { UsageError } from "../terminal/exit.js";
 import { type Finding, ok, problem, warning } from "./finding.js";
 import { hookFinding } from "./hooks.js";
+import { sandboxFindings } from "./sandbox.js";
+import { traceFinding } from "./traces.js";
 
 /** Whether the service starts and answers, and what it knows to be wrong. */
 export async function serviceFindings(
   connecting: Promise<NodeConnection>,
+  isRemote: boolean,
 ): Promise<{ findings: Finding[]; status?: GetStatusResponse }> {
   try {
     const node = await connecting;
@@ -29,6 +33,7 @@ export async function serviceFindings(
       ...statusFindings(status),
       agentFinding(await listProviders(node)),
       accountFinding(await listAccounts(node)),
+      ...(await sandboxFindings(node, status, isRemote)),
     ];
     return { findings, status };
   } catch (error) {
@@ -42,12 +47,12 @@ export function statusFindings(status: GetStatusResponse): Finding[] {
   return [
     ok("service", `running as pid ${status.pid}`),
     versionFinding(status.version),
-    ...(status.missingNode === undefined
+    ...(status.missingNodejsPath === undefined
       ? []
       : [
           problem(
             "service_node",
-            `${status.missingNode} has gone, so no run can start; run: jaah service restart`,
+            `${status.missingNodejsPath} has gone, so no run can start; run: jaah service restart`,
           ),
         ]),
     status.storageError === undefined
@@ -56,8 +61,10 @@ export function statusFindings(status: GetStatusResponse): Finding[] {
     damaged.length === 0
       ? ok("sessions", "none found damaged")
       : problem("sessions", `damaged: ${damaged.join(", ")}; see where with: jaah show ID`),
+    ...(status.resources ? [resourceFinding(status.resources)] : []),
     ...(status.index ? [historyFinding(status.index)] : []),
     ...(status.forwarding ? [relayFinding("forwarding", "forward", status.forwarding)] : []),
+    ...(status.traces ? [traceFinding(status.traces)] : []),
     ...(status.fleet ? [fleetFinding(status.fleet)] : []),
     ...status.hooks.map(hookFinding),
   ];
@@ -67,6 +74,16 @@ function versionFinding(release: string): Finding {
   if (release === version) return ok("version", version);
   const advice = isOlder(version, release) ? "upgrade this jaah" : "run: jaah service restart";
   return problem("version", `jaah is ${version} and the service is ${release}; ${advice}`);
+}
+
+/** Most runs need no limits, so it is no fault to lack them unless config.toml sets some. */
+function resourceFinding({ unavailable, refusesDefaults }: ResourceStatus): Finding {
+  if (unavailable === undefined) return ok("resources", "--memory, --cpus and --max-processes are available");
+  if (!refusesDefaults) return ok("resources", `limits are not available: ${unavailable}`);
+  return problem(
+    "resources",
+    `runs are refused, as [resources] of config.toml cannot be enforced: ${unavailable}`,
+  );
 }
 
 function historyFinding({ error, damagedLedgerLines, catchingUp }: IndexStatus): Finding {

@@ -14,7 +14,7 @@ import { messageOf, type Reason, reasonCodes, refusal } from "../../shared/base/
 import { newId } from "../../shared/base/ids.js";
 import { limits } from "../../shared/base/limits.js";
 import { backoffMs, withRetry } from "../../shared/base/retry.js";
-import { apiCodeOf, apiCodes } from "../../shared/fleet/link.js";
+import { isStoreFull } from "../../shared/fleet/link.js";
 import { subjectOf } from "../../shared/fleet/names.js";
 import type { FleetView, SessionLocation } from "./sessions.js";
 
@@ -26,9 +26,7 @@ export function retryWhileNatsIsAway<T>(step: () => Promise<T>): Promise<T> {
   let firstFailedAtMs: number | undefined;
   function onRetry(error: unknown): void {
     firstFailedAtMs ??= systemClock.monotonicMs();
-    if (apiCodeOf(error) === apiCodes.notStored) {
-      throw refusal("LIMIT_EXCEEDED", `${messageOf(error)}; the queue or the server's disk is full`);
-    }
+    if (isStoreFull(error)) throw refusal("LIMIT_EXCEEDED", messageOf(error));
     if (systemClock.monotonicMs() - firstFailedAtMs > limits.serviceGoneMs) throw new Error(messageOf(error));
   }
   return withRetry(step, { clock: systemClock, onRetry });
@@ -80,7 +78,8 @@ export async function ownerOf(
   const owner = await retryWhileNatsIsAway(() => fleet.roster.get(node));
   const replaced = owner !== undefined && owner.nodeId !== record.nodeId;
   if (replaced || ((nowOrNever || state === SessionState.ENDED) && !owner?.reachable)) {
-    const fate = replaced ? "whose name another state folder has taken" : "which is unreachable";
+    const why = owner?.problem ? `: ${owner.problem}` : "";
+    const fate = replaced ? "whose name another state folder has taken" : `which is unreachable${why}`;
     throw refusal("NODE_UNREACHABLE", `session ${sessionId} belongs to node ${node}, ${fate}`);
   }
   return { node, owner };
@@ -106,14 +105,15 @@ export function callNode(
   let slowAtMs =
     systemClock.monotonicMs() + (owner?.unreachableAfter ? durationMs(owner.unreachableAfter) : 0);
   return call(fleet, subjectOf("calls", node), request, async () => {
-    if (!(await fleet.roster.get(node))?.reachable) return false;
+    const { reachable, problem } = (await fleet.roster.get(node)) ?? {};
+    if (!reachable) return false;
     if (systemClock.monotonicMs() < slowAtMs) return true;
     slowAtMs = Number.POSITIVE_INFINITY;
-    fleet.onSlow?.(node);
+    fleet.onSlow?.(node, problem);
     return true;
   });
 }
 
-function actor(): string {
+export function actor(): string {
   return `${process.env.USER || `uid ${process.getuid?.()}`}@${hostname()}`;
 }

@@ -15,10 +15,11 @@ import {
 } from "../../shared/listing/session-list.js";
 import { UsageError } from "../terminal/exit.js";
 import { retryWhileNatsIsAway } from "./calls.js";
-import { watchLines } from "./events.js";
+import { readEvents, watchLines } from "./events.js";
 import { validateLaunch } from "./launch-checks.js";
 import { startSession } from "./launches.js";
 import { createRemovalWatch, findRequests, listAllSessions, watchAllSessions } from "./listing.js";
+import { fleetOverview } from "./overview.js";
 import { getDiff, getResult, recordLanding, removeSession } from "./results.js";
 import { type FleetView, requirePresentSession } from "./sessions.js";
 import { answerRequest, resumeSession, sendIntent } from "./verbs.js";
@@ -27,7 +28,15 @@ type Verb = (request: Message, context: CallOptions) => Promise<object> & AsyncI
 
 /** OperatorService for a whole fleet. Its unary calls ride out a restart of NATS, and its streams break like any. */
 export function createFleetClient(fleet: FleetView): OperatorClient {
-  const verbs = verbsOf(fleet) as Record<string, Verb | undefined>;
+  const { searchSessions, getUsage } = fleetOverview({
+    listSessions: (request) => client.listSessions(request),
+  });
+  const served: Partial<ServiceImpl<typeof OperatorService>> = {
+    ...verbsOf(fleet),
+    searchSessions,
+    getUsage,
+  };
+  const verbs = served as Record<string, Verb | undefined>;
 
   function bind({ localName, name, methodKind, input, output }: DescMethod): unknown {
     const verb: Verb =
@@ -47,7 +56,8 @@ export function createFleetClient(fleet: FleetView): OperatorClient {
   const methods = Object.fromEntries(
     OperatorService.methods.map((method) => [method.localName, bind(method)]),
   );
-  return { ...methods, close: () => void fleet.link.close() } as OperatorClient;
+  const client = { ...methods, close: () => void fleet.link.close() } as OperatorClient;
+  return client;
 }
 
 function withoutSummary(session: Session): Session {
@@ -59,7 +69,8 @@ function verbsOf(fleet: FleetView): Partial<ServiceImpl<typeof OperatorService>>
   let listed: Session[] | undefined;
   return {
     getStatus: () => ({ version }),
-    startSession: ({ launch, validateOnly }) => (validateOnly ? validateLaunch : startSession)(fleet, launch),
+    startSession: ({ launch, validateOnly, traceparent, tracestate }) =>
+      validateOnly ? validateLaunch(fleet, launch) : startSession(fleet, launch, { traceparent, tracestate }),
     getDiff: (request) => getDiff(fleet, request),
     getResult: (request) => getResult(fleet, request),
     recordLanding: (request) => recordLanding(fleet, request),
@@ -67,6 +78,7 @@ function verbsOf(fleet: FleetView): Partial<ServiceImpl<typeof OperatorService>>
     resumeSession: (request) => resumeSession(fleet, request),
     sendIntent: (request) => sendIntent(fleet, request),
     answerRequest: async (request) => ({ request: await answerRequest(fleet, request) }),
+    readEvents: (request) => retryWhileNatsIsAway(() => readEvents(fleet, request)),
     getSession: async ({ sessionId }) => ({
       session: (await retryWhileNatsIsAway(() => requirePresentSession(fleet, sessionId))).session,
     }),

@@ -1,5 +1,8 @@
 import type { MsgHdrs } from "@nats-io/transport-node";
-import type { WatchEventsRequest } from "../../../gen/jaah/runtime/v1/operator_service_pb.js";
+import type {
+  ReadEventsRequest,
+  WatchEventsRequest,
+} from "../../../gen/jaah/runtime/v1/operator_service_pb.js";
 import { SessionState } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import { refusal } from "../../shared/base/errors.js";
 import { limits } from "../../shared/base/limits.js";
@@ -7,15 +10,17 @@ import { kindOfLine } from "../../shared/events/event-line.js";
 import type { Link } from "../../shared/fleet/link.js";
 import { streams, subjectOf } from "../../shared/fleet/names.js";
 import { skipUnreadable, unpack } from "../../shared/fleet/parts.js";
+import { firstAt, type StreamPosition } from "../../shared/fleet/stream-position.js";
+import { type EventPage, inWindows, readEventPage } from "../../shared/listing/event-pages.js";
 import { type FleetView, isHeardFrom, requireSession } from "./sessions.js";
-import { firstAt, type StreamPosition, tail } from "./tail.js";
+import { tail } from "./tail.js";
 
 const window = limits.fleetWindowEvents;
 
 /** A session's lines after a `seq`, each once and in order, however the stream repeats or shuffles them. */
 export async function* watchLines(
   fleet: FleetView,
-  { sessionId, afterSeq, follow }: WatchEventsRequest,
+  { sessionId, afterSeq, follow }: Pick<WatchEventsRequest, "sessionId" | "afterSeq" | "follow">,
   signal?: AbortSignal,
 ): AsyncGenerator<{ lines: string[]; lastSeq: bigint }> {
   const { link } = fleet;
@@ -81,6 +86,23 @@ export async function* watchLines(
     if (lost) throw expired(Math.min(Number(record.publishedSeq) + 1, ...early.keys()) - 1);
     throw refusal("NODE_UNREACHABLE", `node ${session.node} fell silent before it had sent event ${seq + 1}`);
   }
+}
+
+/** It reads from NATS, so it works while the session's node is away, and for a node of any release. */
+export async function readEvents(fleet: FleetView, request: ReadEventsRequest): Promise<EventPage> {
+  const { sessionId } = request;
+  const { session, record } = await requireSession(fleet, sessionId);
+  const isCutOff = session.state === SessionState.UNREACHABLE && request.beforeSeq === 0n;
+  const subject = subjectOf("events", sessionId);
+  const oldest = await firstAt(fleet.link, { stream: streams.events, subject, from: 1 });
+  const linesUpTo = inWindows(
+    (afterSeq, signal) => watchLines(fleet, { sessionId, afterSeq, follow: false }, signal),
+    seqOf(oldest?.header) || 1,
+  );
+  return readEventPage(
+    { lastSeq: Number(isCutOff ? record.publishedSeq : session.lastSeq), linesUpTo },
+    request,
+  );
 }
 
 /** The message id is `<session_id>:<seq>`. A message without one counts as a repeat. */

@@ -7,7 +7,8 @@ import { limits } from "../../shared/base/limits.js";
 import { queueOf } from "../../shared/fleet/labels.js";
 import { streams, subjectOf } from "../../shared/fleet/names.js";
 import { unstarted } from "../../shared/fleet/unstarted.js";
-import { call, callOwner, retryWhileNatsIsAway } from "./calls.js";
+import type { TraceContext } from "../../shared/traces/trace-context.js";
+import { actor, call, callOwner, retryWhileNatsIsAway } from "./calls.js";
 import { prepared, refuseAnother } from "./launch-checks.js";
 import { nodesFor } from "./placement.js";
 import { type FleetView, findSession, requireSession, type SessionLocation } from "./sessions.js";
@@ -16,10 +17,11 @@ import { type FleetView, findSession, requireSession, type SessionLocation } fro
 export async function startSession(
   fleet: FleetView,
   given: Launch = create(LaunchSchema),
+  trace?: TraceContext,
 ): Promise<{ session: Session; created: boolean }> {
   const launch = await prepared(fleet, given);
   const { sessionId } = launch;
-  const request = { case: "startSession", value: { launch } } as const;
+  const request = { case: "startSession", value: { launch, ...trace } } as const;
   const queue = queueOf(launch.nodeLabels);
   const deadlineMs = systemClock.monotonicMs() + limits.fleetPlacementMs;
 
@@ -55,7 +57,7 @@ export async function cancel(
   const end = {
     outcome: Outcome.CANCELLED,
     cause: Cause.CLOSED,
-    message: "it was closed while it was queued",
+    message: `it was closed while it was queued, by fleet:${actor()}`,
   };
   const record = unstarted(session.sessionId, BigInt(sequence), end);
   if (!(await fleet.sessions.put(session.sessionId, record, revision))) return false;

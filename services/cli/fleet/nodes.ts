@@ -3,7 +3,7 @@ import type { FleetNode } from "../../../gen/jaah/runtime/v1/fleet_pb.js";
 import { systemClock } from "../../shared/base/clock.js";
 import type { Board } from "../../shared/fleet/board.js";
 import { buckets, streamOfBucket } from "../../shared/fleet/names.js";
-import { openConsumer } from "./tail.js";
+import { closeConsumer, openConsumer } from "./tail.js";
 
 export interface Nodes {
   get(name: string): Promise<FleetNode | undefined>;
@@ -18,8 +18,10 @@ export function createNodes({ link, nodes }: Board): Nodes {
   /** NATS tells its time in one place: when it made a consumer. */
   async function measureOffset(): Promise<number> {
     const place = { stream: streamOfBucket(buckets.nodes), subject: `$KV.${buckets.nodes}.>`, from: 1 };
-    const { created } = await (await openConsumer(link, place)).info(true);
-    return Date.parse(created) - systemClock.monotonicMs();
+    const consumer = await openConsumer(link, place);
+    const measuredMs = Date.parse((await consumer.info(true)).created) - systemClock.monotonicMs();
+    await closeConsumer(consumer);
+    return measuredMs;
   }
 
   /** Heartbeats carry the server's time, so a clock that runs ahead here must not make a node look silent. */
@@ -36,7 +38,8 @@ export function createNodes({ link, nodes }: Board): Nodes {
   async function get(name: string): Promise<FleetNode | undefined> {
     const { value: node, writtenAtMs } = await nodes.get(name);
     if (node?.unreachableAfter === undefined) return undefined;
-    const reachable = !node.stopped && !(await hasPassed(writtenAtMs + durationMs(node.unreachableAfter)));
+    const heardForMs = durationMs(node.unreachableAfter);
+    const reachable = !node.stopped && heardForMs > 0 && !(await hasPassed(writtenAtMs + heardForMs));
     return { ...node, seenAt: timestampFromMs(writtenAtMs), reachable };
   }
 

@@ -18,7 +18,7 @@ import { createFleetClient } from "./client.js";
 import { createNodes } from "./nodes.js";
 import type { FleetView } from "./sessions.js";
 
-export async function connectToFleet(): Promise<NodeConnection> {
+export async function connectToFleet(): Promise<NodeConnection & { listNodes(): Promise<FleetNode[]> }> {
   const fleet = await openFleet();
   let wasAway = false;
   async function onBreak(): Promise<void> {
@@ -26,7 +26,13 @@ export async function connectToFleet(): Promise<NodeConnection> {
     if (failure && !wasAway) note(`Waiting for ${messageOf(failure)}`);
     wasAway = failure !== undefined;
   }
-  return { client: createFleetClient(fleet), onBreak, callerEnv: {}, inFleet: true };
+  return {
+    client: createFleetClient(fleet),
+    onBreak,
+    callerEnv: {},
+    inFleet: true,
+    listNodes: fleet.roster.list,
+  };
 }
 
 export async function listNodes(): Promise<FleetNode[]> {
@@ -67,8 +73,8 @@ async function openFleet(): Promise<FleetView> {
   return { ...board, roster: createNodes(board), onUnreachable: noteDelay, onSlow: noteSlow };
 }
 
-function noteSlow(node: string): void {
-  note(`Node ${node} has not replied yet; its log may say why. The call stays stored if you leave.`);
+function noteSlow(node: string, problem = "its log may say why"): void {
+  note(`Node ${node} has not replied yet; ${problem}. The call stays stored if you leave.`);
 }
 
 /** NATS cannot tell an agent from its user, and the node's own service can. This stops no more than an accident. */

@@ -15,9 +15,9 @@ import type { Board } from "../../shared/fleet/board.js";
 import { labelText } from "../../shared/fleet/labels.js";
 import { launchAddressOf, streams, subjectOf } from "../../shared/fleet/names.js";
 import { skipUnreadable, unpackMessage } from "../../shared/fleet/parts.js";
+import { firstAt } from "../../shared/fleet/stream-position.js";
 import { titleOf } from "../../shared/listing/session-list.js";
 import type { Nodes } from "./nodes.js";
-import { firstAt } from "./tail.js";
 
 /** The fleet as an operator reads it. */
 export interface FleetView extends Board {
@@ -25,7 +25,7 @@ export interface FleetView extends Board {
   /** Hears of a session whose node falls silent while its events are followed. */
   onUnreachable?(session: Session): void;
   /** Hears of a node that is up and long in replying, as when its disk is full. */
-  onSlow?(node: string): void;
+  onSlow?(node: string, problem?: string): void;
 }
 
 /** A launch in the work queue. */

@@ -1,22 +1,31 @@
 import { Code, ConnectError } from "@connectrpc/connect";
-import type { Consumer, JsMsg, StoredMsg } from "@nats-io/jetstream";
+import type { Consumer, JsMsg } from "@nats-io/jetstream";
+import { systemClock, within } from "../../shared/base/clock.js";
+import { messageOf, refusal } from "../../shared/base/errors.js";
 import { newId } from "../../shared/base/ids.js";
 import { limits } from "../../shared/base/limits.js";
-import type { Link } from "../../shared/fleet/link.js";
+import { apiCodeOf, apiCodes, type Link } from "../../shared/fleet/link.js";
 import { nanosOf } from "../../shared/fleet/names.js";
-
-export interface StreamPosition {
-  stream: string;
-  subject: string;
-  /** The stream's sequence number to start at. */
-  from: number;
-}
+import type { StreamPosition } from "../../shared/fleet/stream-position.js";
 
 /** So many of the largest messages stay under what a server buffers for one client, 64 MiB. */
 const batchMessages = 100;
 
 /** A consumer of this reader's own, which the server removes once it is left alone. */
-export function openConsumer(link: Link, { stream, subject, from }: StreamPosition): Promise<Consumer> {
+export function openConsumer(link: Link, place: StreamPosition): Promise<Consumer> {
+  return addConsumer(link, place).catch((error: unknown) => {
+    if (apiCodeOf(error) !== apiCodes.tooManyConsumers) throw error;
+    const advice = "raise its max_consumers, or end some readers. What this command has sent still counts";
+    throw refusal("LIMIT_EXCEEDED", `${messageOf(error)}; ${advice}`);
+  });
+}
+
+/** Gives its place to the next reader at once. If that fails, as for want of the permission, it expires. */
+export async function closeConsumer(consumer: Consumer): Promise<void> {
+  await within(systemClock, limits.fleetPollMs, consumer.delete()).catch(() => {});
+}
+
+function addConsumer(link: Link, { stream, subject, from }: StreamPosition): Promise<Consumer> {
   return link.use(async ({ js, manager }) =>
     js.consumers.getConsumerFromInfo(
       await manager.consumers.add(stream, {
@@ -43,6 +52,14 @@ export async function* tail(
   signal?: AbortSignal,
 ): AsyncGenerator<JsMsg[]> {
   const consumer = await openConsumer(link, place);
+  try {
+    yield* batchesOf(link, consumer, signal);
+  } finally {
+    await closeConsumer(consumer);
+  }
+}
+
+async function* batchesOf(link: Link, consumer: Consumer, signal?: AbortSignal): AsyncGenerator<JsMsg[]> {
   if ((await consumer.info(true)).num_pending === 0) yield [];
   let delivered = 0;
   for (;;) {
@@ -74,10 +91,4 @@ export async function* tail(
     if (batch.length > 0) yield batch;
     if (count < batchMessages) yield [];
   }
-}
-
-/** The first message of a subject from a place on, as the stream's leader has it. */
-export function firstAt(link: Link, { stream, subject, from }: StreamPosition): Promise<StoredMsg | null> {
-  const query = { seq: from, next_by_subj: subject };
-  return link.use(({ manager }) => manager.streams.getMessage(stream, query));
 }

@@ -32,6 +32,7 @@ export function createActivity(
     if (data.case === "userInputRequest" && phase === released) return "Waiting for a free slot";
     if (data.case === "sessionEnd") {
       if (data.value.next === Next.WAITING) return released;
+      if (data.value.next === Next.NONE) return "Ended";
       return data.value.next === Next.PARKED ? `Parked ${parkedFor(data.value)}` : "Starting the agent";
     }
     if (data.case !== "turnEnd" && data.case !== "sessionStart") return phase;

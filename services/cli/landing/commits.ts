@@ -4,11 +4,15 @@ import { complaintOf, type Git } from "./git.js";
 import { commitMessage, resultNamedIn } from "./message.js";
 import type { Work } from "./outcome.js";
 import { ignoredNotes, type Repository } from "./repository.js";
-import { isShared } from "./safe-config.js";
+import { isShared, valueIn } from "./safe-config.js";
 
 export async function isEmpty(git: Git, { base, result }: Work): Promise<boolean> {
   return (await treeOf(git, result)) === (await treeOf(git, base));
 }
+
+/** What `git var` must know for a commit. */
+export const identityRoles = ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"];
+export const noIdentity = "git does not know who you are; set user.name and user.email with `git config`";
 
 /** Makes the landing's commit, on no branch. It is the user's own, and signed if their commits are. */
 export async function commitWork(
@@ -18,9 +22,8 @@ export async function commitWork(
   parents: string[],
 ): Promise<string> {
   const { git } = repository;
-  for (const role of ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"]) {
-    if ((await git.run(["var", role])).code === 0) continue;
-    throw new Error("git does not know who you are; set user.name and user.email with `git config`");
+  for (const role of identityRoles) {
+    if ((await git.run(["var", role])).code !== 0) throw new Error(noIdentity);
   }
   // Unlike `git commit`, `commit-tree` does not read this setting.
   const signs = (await git.ask(["config", "--type=bool", "commit.gpgSign"])) === "true";
@@ -34,10 +37,9 @@ export async function commitWork(
 /** Users often have a name for one repository, so it counts. But an agent's `git config user.name` writes there too. */
 export async function identityNotes({ git, settings }: Repository, commit: string): Promise<string[]> {
   const own = settings.filter((setting) => !isShared(setting));
-  const ownValue = (key: string): string | undefined => own.findLast((other) => other.key === key)?.value;
   const differing = settings.filter(isShared).filter(({ key, value }) => {
     const part = /^(?:user|author|committer)\.(name|email)$/.exec(key)?.[1];
-    const usual = part && (ownValue(key) ?? ownValue(`user.${part}`));
+    const usual = part && (valueIn(own, key) ?? valueIn(own, `user.${part}`));
     return usual !== undefined && usual !== value;
   });
   if (differing.length === 0) return [];

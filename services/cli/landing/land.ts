@@ -17,6 +17,8 @@ export interface LandOptions extends Consent, Pick<PushOptions, "onRemote"> {
   squash?: boolean;
   /** In place of the task's summary. */
   message?: string;
+  /** The branch that the user was told of. A merge into any other is refused. */
+  plannedBranch?: string;
   /** Push to this remote in place of merging. */
   remote?: Remote;
   /** With a remote: also open a pull request. */
@@ -43,9 +45,11 @@ export async function landSession(
   const history = (): Promise<string[]> => resultsOf(client, sessionId);
   const outcome = remote
     ? await publish(await repository.reopen(), work, { ...options, remote, history })
-    : await whileLocked(repository, async (lock) =>
-        mergeResult(await repository.reopen(), work, { ...options, lock, history }),
-      );
+    : await whileLocked(repository, async (lock) => {
+        const present = await repository.reopen();
+        await refuseOtherBranch(present, options.plannedBranch);
+        return mergeResult(present, work, { ...options, lock, history });
+      });
   if (outcome.status === "conflict" || outcome.status === "empty") return outcome;
   if (outcome.status === "landed")
     outcome.notes.push(...doubtsAbout(session).map((doubt) => `Forced: ${doubt}.`));
@@ -81,6 +85,13 @@ async function refuseOwnWorktree(repository: Repository, session: Session): Prom
   throw new Error(
     `${branch} is the session's own branch; run this in your repository, on the branch to land on`,
   );
+}
+
+async function refuseOtherBranch(repository: Repository, planned: string | undefined): Promise<void> {
+  if (planned === undefined) return;
+  const { branch } = await branchToLandOn(repository);
+  if (branch !== planned)
+    throw new Error(`nothing has landed: the repository is now on ${branch}, and no longer on ${planned}`);
 }
 
 async function publish(

@@ -1,6 +1,7 @@
 import { type Session, TaskState } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import { limits } from "../../shared/base/limits.js";
 import { inert } from "../../shared/base/terminal-text.js";
+import { fenceAround } from "../../shared/wording/quoting.js";
 import type { Work } from "./outcome.js";
 
 const subjectLength = 72;
@@ -58,7 +59,6 @@ export function resultNamedIn(message: string, sessionId: string): string | unde
 /** In a fence, an agent's words mention nobody, close no issue and load no image. */
 export function pullRequestBody({ sessionId, result, subject, body }: Work): string {
   const text = body || subject;
-  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
-  const fence = "`".repeat(longestRun + 1);
+  const fence = fenceAround(text);
   return `${fence}text\n${text}\n${fence}\n\nSession \`${sessionId}\`, result \`${result}\`.\n`;
 }

@@ -36,7 +36,7 @@ export async function namelessFile(): Promise<FileHandle> {
 }
 
 /** Reads from the start, wherever a writer has left the file's position. */
-export function contentOf(file: FileHandle): Promise<Buffer> {
+function contentOf(file: FileHandle): Promise<Buffer> {
   return buffer(file.createReadStream({ start: 0, autoClose: false }));
 }
 

@@ -6,7 +6,8 @@ import { commitWork, identityNotes, isEmpty } from "./commits.js";
 import { complaintOf } from "./git.js";
 import type { Empty, Landed, Work } from "./outcome.js";
 import { standingOf, type Wanted } from "./remote-branch.js";
-import { currentBranch, ignoredNotes, type Repository, settingOf } from "./repository.js";
+import { currentBranch, ignoredNotes, type Repository } from "./repository.js";
+import { valueIn } from "./safe-config.js";
 import { transportTo } from "./transport.js";
 
 export interface Remote {
@@ -37,7 +38,11 @@ export async function remoteToPushTo(repository: Repository, given?: string): Pr
   const names = linesOf(await git.text(["remote"]));
   const branch = await currentBranch(repository);
   const keys = [`branch.${branch}.pushremote`, "remote.pushdefault", `branch.${branch}.remote`];
-  const usual = [...keys.map((key) => settingOf(repository, key)), "origin", names.length === 1 && names[0]];
+  const usual = [
+    ...keys.map((key) => valueIn(repository.settings, key)),
+    "origin",
+    names.length === 1 && names[0],
+  ];
   const name = given ?? usual.find((candidate) => candidate && names.includes(candidate));
   if (!name || !names.includes(name)) {
     const fault =

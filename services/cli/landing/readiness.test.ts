@@ -19,7 +19,10 @@ test.each([
   [{ approvedResult: "c".repeat(40) }, "changed since result cccccccccccc was approved"],
   [{ hasUnapprovedWork: true }, "not approved for this result"],
   [{ verified: false }, "checks have not passed on this result"],
-  [{ worktree: { ...worktree, unsaved: ["lib is a submodule"] } }, "lacks some work (lib is a submodule)"],
+  [
+    { worktree: { ...worktree, unsaved: ["lib is a submodule"] } },
+    "the result has a fault: lib is a submodule",
+  ],
 ])("%j lands only by force", (fields, message) => {
   expect(() => workToLand(sessionWith(fields), {})).toThrow(message);
   expect(workToLand(sessionWith(fields), { force: true, reviewed: "bbbbbbb" })).toMatchObject(worktree);

@@ -3,6 +3,7 @@ import { Cause, CauseSchema, Outcome, OutcomeSchema } from "../../../gen/jaah/ru
 import { type Session, SessionState, SessionStateSchema } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import { refusal } from "../../shared/base/errors.js";
 import { enumName } from "../../shared/base/plain/enums.js";
+import { resultFault } from "../../shared/events/wording.js";
 import { isCommitId, shortCommit } from "../../shared/git/output.js";
 import { jaah } from "../terminal/own-name.js";
 import { wordsOf } from "./message.js";
@@ -63,6 +64,6 @@ export function doubtsAbout(session: Session): string[] {
   if (approvedResult !== undefined && approvedResult !== worktree?.result)
     doubts.push(`its files have changed since result ${shortCommit(approvedResult)} was approved`);
   else if (session.hasUnapprovedWork) doubts.push("its gate was not approved for this result");
-  if (worktree?.unsaved.length) doubts.push(`its result lacks some work (${worktree.unsaved.join("; ")})`);
+  if (worktree?.unsaved.length) doubts.push(resultFault(...worktree.unsaved));
   return doubts;
 }

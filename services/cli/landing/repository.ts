@@ -82,10 +82,6 @@ export async function openRepository(folder: string, userEnv: NodeJS.ProcessEnv)
   };
 }
 
-export function settingOf({ settings }: Repository, key: string): string | undefined {
-  return settings.findLast((setting) => setting.key === key)?.value;
-}
-
 /** The name of the branch that is checked out, if one is. */
 export async function currentBranch({ git }: Repository): Promise<string | undefined> {
   return (await git.ask(["symbolic-ref", "--quiet", "HEAD"]))?.replace(/^refs\/heads\//, "");

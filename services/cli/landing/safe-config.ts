@@ -87,19 +87,23 @@ export function isShared({ scope }: Setting): boolean {
   return scope === "local" || scope === "worktree";
 }
 
+/** The last setting of a key counts. */
+export function valueIn(settings: Setting[], key: string): string | undefined {
+  return settings.findLast((setting) => setting.key === key)?.value;
+}
+
 export function safeConfig(settings: Setting[]): SafeConfig {
   const own = settings.filter((setting) => !isShared(setting));
-  const ownValue = (key: string): string | undefined => own.findLast((other) => other.key === key)?.value;
   const config: SafeConfig = { overrides: [...always], ignored: [], unsafe: [], filtersOff: new Map() };
 
   for (const { key, value } of settings.filter(isShared)) {
     const neutral = guarded.find(([pattern]) => pattern.test(key))?.[1];
     const isOwnToo = own.some((other) => other.key === key && other.value === value);
     if (neutral === undefined && isUnsafe(key) && !isOwnToo) config.unsafe.push(key);
-    if (neutral === undefined || value === (ownValue(key) ?? neutral)) continue;
+    if (neutral === undefined || value === (valueIn(own, key) ?? neutral)) continue;
     // `protocol.allow` matters only in that it would let `ext::` run a command.
     const target = key === "protocol.allow" ? "protocol.ext.allow" : key;
-    config.overrides.push([target, ownValue(target) ?? neutral]);
+    config.overrides.push([target, valueIn(own, target) ?? neutral]);
     config.ignored.push(key);
     const filter = filterCommand.exec(key)?.[1];
     if (filter === undefined || own.some((other) => filterCommand.exec(other.key)?.[1] === filter)) continue;

@@ -1,5 +1,6 @@
 import type { Review } from "../../../gen/jaah/runtime/v1/request_pb.js";
 import { visibleLine } from "../../shared/base/terminal-text.js";
+import { resultFault } from "../../shared/events/wording.js";
 import { shortCommit } from "../../shared/git/output.js";
 import { changedLines } from "../render/result.js";
 import type { Look } from "../render/style.js";
@@ -19,7 +20,7 @@ export function reviewLines(sessionId: string, review: Review, { paint }: Look):
   return [
     ...(change === "" ? [] : [`${paint("cyan", "±")} ${change}`]),
     ...checks.map((command) => `${mark} ${visibleLine(command)}${paint("yellow", doubt)}`),
-    ...unsaved.map((problem) => paint("yellow", `! The result lacks work: ${visibleLine(problem)}`)),
+    ...unsaved.map((problem) => paint("yellow", `! ${resultFault(visibleLine(problem))}`)),
     ...(stat?.files ? [paint("dim", `Read it with: ${jaah()} diff ${visibleLine(sessionId)}`)] : []),
   ].map((line) => `  ${line}`);
 }

@@ -7,23 +7,19 @@ import {
   OutcomeSchema,
 } from "../../../gen/jaah/runtime/v1/event_pb.js";
 import { type Session, SessionState } from "../../../gen/jaah/runtime/v1/session_pb.js";
+import { resultFault } from "../../shared/events/wording.js";
+import { hasGuest } from "../../shared/launch/guest.js";
+import { outcomeTone } from "../../shared/wording/standing.js";
 import { nextStepLines } from "./next-step.js";
 import { setText } from "./page.js";
 import { changesLine, notRebasedWords, resultStepLines } from "./result.js";
-import type { Look, Tone } from "./style.js";
+import type { Look } from "./style.js";
 import { usageLine } from "./usage.js";
 import { counted, dotted, linesOf, nameOf, oneLine, span } from "./words.js";
 
+export { parkedFor } from "../../shared/wording/standing.js";
+
 const stderrLines = 12;
-
-export function outcomeTone(outcome: Outcome): Tone {
-  if (outcome === Outcome.SETTLED) return "green";
-  return outcome === Outcome.FAILED ? "red" : "yellow";
-}
-
-export function parkedFor({ outcome }: { outcome: Outcome }): string {
-  return outcome === Outcome.LIMITED ? "until a usage limit lifts" : "for a retry";
-}
 
 /** How an ended session came out, and what it used. */
 export function summaryLines(session: Session, look: Look): string[] {
@@ -74,7 +70,12 @@ export function endLines(session: Session, env: NodeJS.ProcessEnv = process.env)
   return [
     ...linesOf(`jaah: ${name}${message ? `: ${message}` : ""}`),
     ...notes,
-    ...(tail.length > 0 ? ["The agent's last stderr:", ...tail.map((line) => `  │ ${line}`)] : []),
+    ...(tail.length > 0
+      ? [
+          hasGuest(session) ? "The last output there:" : "The agent's last stderr:",
+          ...tail.map((line) => `  │ ${line}`),
+        ]
+      : []),
     ...nextStepLines(session, env).map(oneLine),
   ];
 }
@@ -84,9 +85,9 @@ function notesOf({ notes, worktree, missingOnto }: Session): string[] {
   const unsaved = (worktree?.unsaved ?? []).filter(
     (problem) => !notes.some((text) => text.includes(problem)),
   );
-  const lacking = unsaved.map((problem) => `the result lacks work: ${problem}`);
+  const faults = unsaved.map((problem) => resultFault(problem));
   const rebase = missingOnto ? [notRebasedWords(missingOnto)] : [];
-  return [...new Set([...notes, ...lacking, ...rebase, ...(worktree?.notes ?? [])])];
+  return [...new Set([...notes, ...faults, ...rebase, ...(worktree?.notes ?? [])])];
 }
 
 /** Errors of the agent's class that are its answer, and no fault of its own. */

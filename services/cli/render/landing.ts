@@ -1,6 +1,7 @@
 import { LandingKind, LandingKindSchema } from "../../../gen/jaah/runtime/v1/worktree_pb.js";
 import { visibleLine } from "../../shared/base/terminal-text.js";
 import { shortCommit } from "../../shared/git/output.js";
+import { shellWord } from "../../shared/wording/quoting.js";
 import type { Conflict, LandingOutcome } from "../landing/outcome.js";
 import { counted, nameOf } from "./words.js";
 
@@ -32,10 +33,6 @@ export function conflictLines(sessionId: string, { branch, paths }: Conflict, ja
     ...paths.map((path) => `  ${visibleLine(path)}`),
     `Have the agent rebase, and then land again: ${jaah} resume ${sessionId} --onto ${shellWord(branch)}`,
   ];
-}
-
-export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 /** Every key is always there, as in the API's JSON. */

@@ -1,14 +1,26 @@
 import { Cause, ErrorClass } from "../../../gen/jaah/runtime/v1/event_pb.js";
 import type { Session } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import { modelKeyVariables } from "../../shared/agents/key-variables.js";
+import { hasGuest } from "../../shared/launch/guest.js";
 import { jaah } from "../terminal/own-name.js";
 
 /** What to do about an end that is no success. `env` is the caller's environment. */
 export function nextStepLines(session: Session, env: NodeJS.ProcessEnv): string[] {
+  // It cannot be resumed, whatever its agent can do.
+  if (session.damage !== undefined)
+    return [`Next: start a new run. Forget this one with: ${jaah()} rm --force ${session.sessionId}`];
   const signInFailed = endedOnError(session) && session.errorClass === ErrorClass.AUTH;
   if (signInFailed) return signInLines(session, env);
   const [step, ...more] = (endedOnError(session) && stepForError(session)) || stepForCause(session);
-  return [`Next: ${step}`, ...more];
+  return [`Next: ${step}`, ...more, ...sandboxLines(session)];
+}
+
+/** A connection to localhost never meets the proxy, so nothing else can tell of it. */
+function sandboxLines({ sandbox, cause }: Session): string[] {
+  if (!sandbox || ![Cause.SETUP_FAILED, Cause.VERIFY_FAILED, Cause.TASK_FAILED].includes(cause)) return [];
+  return [
+    "If the sandbox was in the way, add --allow-host, --allow-read, or --allow-port for a server on your localhost.",
+  ];
 }
 
 /** A run that was closed or timed out may have met an error earlier, which is not why it ended. */
@@ -52,22 +64,39 @@ function stepForError(session: Session): string[] | undefined {
   }
 }
 
+/** Only the host's words tell a budget that cannot be measured from one that is spent. */
+function isUnmeasuredBudget({ message }: Session): boolean {
+  return message?.startsWith("the budget cannot be kept") === true;
+}
+
+function timeoutFlag({ message }: Session): string {
+  return `${message?.includes("the work timeout") ? "--work-timeout" : "--timeout"} DURATION`;
+}
+
+/** The resume that can follow a failure, without the program's name. A spent limit must be raised, or it is refused. */
+export function resumeAfterFailure(session: Session, id: string): string | undefined {
+  const { cause, capabilities, message = "" } = session;
+  if (cause === Cause.SETUP_FAILED) return `resume ${id}`;
+  if (!capabilities?.resume) return undefined;
+  if (cause === Cause.TIMEOUT) return `resume ${id} ${timeoutFlag(session)}`;
+  if (cause !== Cause.BUDGET || isUnmeasuredBudget(session)) return `resume ${id} PROMPT`;
+  return `resume ${id} ${message.includes("tokens") ? "--max-tokens N" : "--max-cost USD"}`;
+}
+
 function stepForCause(session: Session): string[] {
   switch (session.cause) {
     case Cause.LAUNCH_ERROR:
+      if (hasGuest(session)) return guestSteps(session);
       return ["fix the cause and run it again. jaah doctor checks this set-up."];
     case Cause.BUDGET:
-      // Only the host's words tell a budget that cannot be measured from one that is spent.
-      if (session.message?.startsWith("the budget cannot be kept"))
+      if (isUnmeasuredBudget(session))
         return ["mend that, or start a new run with another limit, such as --timeout"];
       return [
         `raise the budget, and ${again(session, "--max-cost USD or --max-tokens N")}`,
         ...(session.capabilities?.resume ? ["A budget counts what the session has used so far."] : []),
       ];
-    case Cause.TIMEOUT: {
-      const flag = session.message?.includes("the work timeout") ? "--work-timeout" : "--timeout";
-      return [`allow more time, and ${again(session, `${flag} DURATION`)}`];
-    }
+    case Cause.TIMEOUT:
+      return [`allow more time, and ${again(session, timeoutFlag(session))}`];
     case Cause.SETUP_FAILED:
       return [
         `read its output with ${jaah()} events ${session.sessionId}, and mend the cause or the --setup command`,
@@ -91,6 +120,16 @@ function stepForCause(session: Session): string[] {
   }
 }
 
+function guestSteps({ sessionId, container, message = "" }: Session): string[] {
+  const lacksLibrary = container && message.includes("error while loading shared libraries");
+  return [
+    `fix the cause and run it again. The guest's output is in sessions/${sessionId}/launcher.log of the state folder.`,
+    ...(lacksLibrary
+      ? ["Name a Node from nodejs.org as [container] node in config.toml, or add that library to the image."]
+      : []),
+  ];
+}
+
 /** It names the variables that hold a key, and never their values. */
 function signInLines(session: Session, env: NodeJS.ProcessEnv): string[] {
   const { accountSlug, node } = session;
@@ -103,7 +142,7 @@ function signInLines(session: Session, env: NodeJS.ProcessEnv): string[] {
         `jaah accounts add ${accountSlug} replaces the account, so repeat its flags.`,
       ]
     : [
-        `Next: sign the agent in, or store a key${where} with: ${source}jaah accounts add SLUG`,
+        `Next: ${hasGuest(session) ? "" : "sign the agent in, or "}store a key${where} with: ${source}jaah accounts add SLUG`,
         "Then run it again, with --account SLUG if you stored a key.",
       ];
   if (withheld.length === 0) return steps;

@@ -2,12 +2,11 @@ import { type Account, AuthKindSchema } from "../../../gen/jaah/runtime/v1/accou
 import type { HookStatus } from "../../../gen/jaah/runtime/v1/hook_pb.js";
 import {
   type GetStatusResponse,
-  type IndexProgress,
   type RunCounts,
   SweepSchema,
   type UsageRow,
 } from "../../../gen/jaah/runtime/v1/operator_service_pb.js";
-import type { UsageTotals } from "../../../gen/jaah/runtime/v1/session_pb.js";
+import type { IndexProgress, UsageTotals } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import type { Look } from "./style.js";
 import { type Cell, details, table } from "./table.js";
 import { estimateOf } from "./usage.js";
@@ -82,7 +81,7 @@ function runCounts({ live, max, queued, parked, released }: RunCounts): string {
 }
 
 export function statusDetails(status: GetStatusResponse, look: Look): string[] {
-  const { runs, forwarding, fleet, index } = status;
+  const { runs, forwarding, fleet, traces, index } = status;
   return details(
     {
       Pid: String(status.pid),
@@ -97,9 +96,10 @@ export function statusDetails(status: GetStatusResponse, look: Look): string[] {
       "Hosts run as": status.runAs,
       Sweep: nameOf(SweepSchema, status.sweep),
       Forwarding: forwarding && `${counted(forwarding.lagEvents, "event")} behind ${forwarding.url}`,
+      Traces: traces && (traces.error ?? `${counted(traces.lagEvents, "event")} behind ${traces.url}`),
       Fleet: fleet && `node ${fleet.node}, ${counted(fleet.lagEvents, "event")} behind ${fleet.natsUrl}`,
       "Fleet error": fleet?.error,
-      Stalled: [...(forwarding?.stalled ?? []), ...(fleet?.stalled ?? [])]
+      Stalled: [...(forwarding?.stalled ?? []), ...(fleet?.stalled ?? []), ...(traces?.stalled ?? [])]
         .map(({ sessionId, error }) => `${sessionId}: ${error}`)
         .join("\n"),
       Hooks: status.hooks.map(hookState).join("\n"),

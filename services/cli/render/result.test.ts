@@ -65,9 +65,9 @@ test.each([
 
 test("a worktree's notes and its unsaved work show once each", () => {
   const worktree = { ...saved, unsaved: ["one", "two"], notes: ["no hooks"] };
-  expect(endLines(ended({ worktree, notes: ["the result lacks work: one"] }))).toEqual([
-    "jaah: note: the result lacks work: one",
-    "jaah: note: the result lacks work: two",
+  expect(endLines(ended({ worktree, notes: ["the result has a fault: one"] }))).toEqual([
+    "jaah: note: the result has a fault: one",
+    "jaah: note: the result has a fault: two",
     "jaah: note: no hooks",
   ]);
 });

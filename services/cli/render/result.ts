@@ -1,9 +1,10 @@
 import type { Worktree } from "../../../gen/jaah/runtime/v1/event_pb.js";
 import { Outcome } from "../../../gen/jaah/runtime/v1/event_pb.js";
 import type { Session } from "../../../gen/jaah/runtime/v1/session_pb.js";
-import { type ChangeStat, type Landing, LandingKind } from "../../../gen/jaah/runtime/v1/worktree_pb.js";
+import type { ChangeStat } from "../../../gen/jaah/runtime/v1/worktree_pb.js";
 import { visibleLine } from "../../shared/base/terminal-text.js";
 import { shortCommit } from "../../shared/git/output.js";
+import { landingLine } from "../../shared/wording/standing.js";
 import { jaah } from "../terminal/own-name.js";
 import { counted, dotted, figure } from "./words.js";
 
@@ -27,16 +28,6 @@ function whereabouts({ branch, result, uncommitted, unsaved }: Worktree, count: 
   if (branch !== "" && !uncommitted) return ` on ${visibleLine(branch)}`;
   if (result === undefined) return "";
   return `, ${uncommitted ? "not all committed" : "on no branch"}, saved as ${shortCommit(result)}`;
-}
-
-const landingVerbs: Partial<Record<LandingKind, string>> = {
-  [LandingKind.MERGE]: "Merged into",
-  [LandingKind.SQUASH]: "Squashed onto",
-  [LandingKind.PUSH]: "Pushed to",
-};
-
-function landingLine({ kind, target }: Landing): string {
-  return `${landingVerbs[kind] ?? "Landed on"} ${visibleLine(target)}`;
 }
 
 export function notRebasedWords(onto: string): string {

@@ -11,10 +11,13 @@ import {
 import { LandingKindSchema } from "../../../gen/jaah/runtime/v1/worktree_pb.js";
 import { toPlain } from "../../shared/base/plain/write.js";
 import { visibleJson, visibleLine } from "../../shared/base/terminal-text.js";
+import { isReleased } from "../../shared/listing/released.js";
 import { jaah } from "../terminal/own-name.js";
 import { causeInWords } from "./ending.js";
+import { limitWords, usedWords } from "./resources.js";
 import { changedLines } from "./result.js";
-import { checksWords, isReleased, stateOf } from "./sessions.js";
+import { sandboxLines } from "./sandbox.js";
+import { checksWords, stateOf } from "./sessions.js";
 import type { Look } from "./style.js";
 import { details } from "./table.js";
 import { usageLine } from "./usage.js";
@@ -48,6 +51,7 @@ export function sessionDetails(session: Session, look: Look): string[] {
       Cause: ended && dotted(nameOf(CauseSchema, session.cause), causeInWords(session)),
       Notes: session.notes.join("\n"),
       Damage: session.damage,
+      Storage: session.storageError,
       Prompt: session.title,
       Agent: session.provider,
       Model: session.model,
@@ -61,6 +65,9 @@ export function sessionDetails(session: Session, look: Look): string[] {
       Batch: session.batchId,
       Labels: pairLines(session.labels),
       Folder: visibleLine(session.cwd),
+      Launcher: session.launcher,
+      Container: session.container,
+      Sandbox: session.sandboxAllows && sandboxLines(session.sandboxAllows).join("\n"),
       ...(worktree && worktreeFields(session, worktree)),
       Attempt: dotted(
         String(session.attempt),
@@ -74,6 +81,8 @@ export function sessionDetails(session: Session, look: Look): string[] {
       Worked:
         session.workTime &&
         dotted(span(durationMs(session.workTime)), session.hostPid !== undefined && "before this attempt"),
+      Limits: limitWords(session.resourceLimits),
+      Resources: usedWords(session.resources),
       Events: figure(session.lastSeq),
       Usage: usageLine(session.usage),
       Requests: session.openRequestIds.join("\n"),

@@ -72,3 +72,9 @@ test("a list has columns for checks and changes only if a session has any", () =
   const lines = sessionTable([session({ verified: true, stat, landing: {} }), session({})], look);
   expect(lines.join("\n")).toMatch(/CHECKS +CHANGES .*\n.* passed +\+2 -0 landed .*\n.* - +- +- +5h/);
 });
+
+test("a list says which sessions are in a sandbox, if any is", () => {
+  expect(sessionTable([session({})], look)[0]).not.toContain("SANDBOX");
+  const lines = sessionTable([session({ sandbox: true }), session({})], look);
+  expect(lines.join("\n")).toMatch(/AGENT +SANDBOX +AGE .*\n.* yes +5h.*\n.* no +5h/);
+});

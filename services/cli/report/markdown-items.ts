@@ -1,12 +1,12 @@
 import { EventStatus } from "../../../gen/jaah/runtime/v1/event_pb.js";
 import { limits } from "../../shared/base/limits.js";
 import type { Item } from "../../shared/events/item.js";
+import { shortPath } from "../../shared/wording/short-path.js";
 import { commandLines } from "../questions/request-lines.js";
 import { setText } from "../render/page.js";
 import { createLook, type Look } from "../render/style.js";
 import { dotted, figure, linesOf } from "../render/words.js";
 import { endWords } from "../transcript/command.js";
-import { shortPath } from "../transcript/file-change.js";
 import { blocks, code, fenced, prose } from "./markdown.js";
 
 /** A block of code is not wrapped by its reader. */

@@ -1,6 +1,7 @@
 // Untrusted text in markdown. Escapes would not do: a forge finds mentions and links in the text that it has
 // rendered, and spares only code. So whatever is not plainly a word is set as code.
 import { inert } from "../../shared/base/terminal-text.js";
+import { fenceAround, ticksAround } from "../../shared/wording/quoting.js";
 import { oneLine } from "../render/words.js";
 
 const plainWord = /^[("'“]?[\p{L}\p{M}\p{N}]+(?:['’-][\p{L}\p{M}\p{N}]+)*[.,;:!?)"'”…]*$/u;
@@ -11,12 +12,6 @@ const reference = /GH-\d|[\da-f]{7}/i;
 function isPlain(word: string, at: number): boolean {
   const startsList = at === 0 && /^\d+[.)]$/.test(word);
   return plainWord.test(word) && !reference.test(word) && !startsList;
-}
-
-/** More backticks than the text has in a row, so that it cannot close them. */
-function ticksAround(text: string, fewest: number): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
-  return "`".repeat(Math.max(fewest, longest + 1));
 }
 
 /** One line as code. Not for a table's cell, which a `|` would end all the same. */
@@ -51,7 +46,7 @@ export function prose(text: string): string {
 export function fenced(lines: string[]): string[] {
   const text = inert(lines.join("\n")).trimEnd();
   if (text === "") return [];
-  const fence = ticksAround(text, 3);
+  const fence = fenceAround(text);
   return [`${fence}text`, text, fence];
 }
 

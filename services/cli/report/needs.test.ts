@@ -3,12 +3,15 @@ import { durationFromMs } from "@bufbuild/protobuf/wkt";
 import { expect, test } from "vitest";
 import { Cause, Outcome } from "../../../gen/jaah/runtime/v1/event_pb.js";
 import { SessionSchema, SessionState } from "../../../gen/jaah/runtime/v1/session_pb.js";
+import { spentBudget } from "../../shared/launch/budget.js";
 import { landAllCommands, needsOf } from "./needs.js";
 import { totalsOf } from "./totals.js";
 import { runCells, totalCells } from "./wording.js";
 
 const stat = { files: 1, insertions: 2n, deletions: 3n };
 const failed = { outcome: Outcome.FAILED, cause: Cause.VERIFY_FAILED };
+const limited = (cause, message) => ({ ...failed, cause, message, capabilities: { resume: true } });
+const overBudget = (budgets) => `the budget of ${spentBudget(budgets, 2n, 2).budget} is spent`;
 const ended = (fields) =>
   create(SessionSchema, {
     sessionId: "s",
@@ -37,6 +40,10 @@ test.each([
   [failed, "failure: events s"],
   [{ ...failed, stat, capabilities: { resume: true } }, "failure: events s, diff s, resume s PROMPT"],
   [{ ...failed, stat, landing: {} }, undefined],
+  [{ ...failed, cause: Cause.SETUP_FAILED }, "failure: events s, resume s"],
+  [limited(Cause.BUDGET, overBudget({ maxCostUsd: 1 })), "failure: events s, resume s --max-cost USD"],
+  [limited(Cause.BUDGET, overBudget({ maxTokens: 1n })), "failure: events s, resume s --max-tokens N"],
+  [limited(Cause.TIMEOUT, "the work timeout of 1h"), "failure: events s, resume s --work-timeout DURATION"],
   [{ outcome: Outcome.LIMITED, cause: Cause.USAGE_LIMIT }, "failure: events s"],
   [{ outcome: Outcome.CANCELLED, cause: Cause.IDLE }, "failure: events s"],
   [{ outcome: Outcome.CANCELLED, cause: Cause.CLOSED, stat }, undefined],
@@ -77,4 +84,9 @@ test.each([
 test("the time of a run that still works is a lower bound", () => {
   const running = ended({ state: SessionState.RUNNING, hostPid: 1, workTime: durationFromMs(61_000), stat });
   expect(runCells(running)).toEqual(["running", "-", "+2 -3 in 1 file", "≥1m1s", "-"]);
+});
+
+test("a run's outcome says if it was in a sandbox", () => {
+  expect(runCells(ended({ sandbox: true }))[0]).toBe("settled, sandboxed");
+  expect(runCells(ended({}))[0]).toBe("settled");
 });

@@ -1,28 +1,17 @@
-import { Cause, CauseSchema, Outcome } from "../../../gen/jaah/runtime/v1/event_pb.js";
+import { CauseSchema } from "../../../gen/jaah/runtime/v1/event_pb.js";
 import { RequestOrigin, type StoredRequest } from "../../../gen/jaah/runtime/v1/request_pb.js";
-import { type Session, SessionState } from "../../../gen/jaah/runtime/v1/session_pb.js";
+import type { Session } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import { shortCommit } from "../../shared/git/output.js";
+import { type NeedKind, needKindOf, needKinds } from "../../shared/wording/needs.js";
 import { canCheckAgain } from "../landing/readiness.js";
 import { answerLine } from "../questions/request-lines.js";
 import { waitingWords } from "../questions/waiting-lines.js";
+import { resumeAfterFailure } from "../render/next-step.js";
 import { notRebasedWords } from "../render/result.js";
 import { nameOf } from "../render/words.js";
 import { jaah } from "../terminal/own-name.js";
 
-/** In the order in which a report gives them. */
-export const needKinds = [
-  "question",
-  "gate",
-  "failure",
-  "unreachable",
-  "unsaved",
-  "unapproved",
-  "unrebased",
-  "unverified",
-  "ready",
-] as const;
-
-export type NeedKind = (typeof needKinds)[number];
+export { type NeedKind, needKinds } from "../../shared/wording/needs.js";
 
 /** Something that waits for a person. */
 export interface Need {
@@ -53,55 +42,53 @@ function requestNeed(stored: StoredRequest, id: string): Need {
 }
 
 function sessionNeed(session: Session, id: string): Need | undefined {
-  const { sessionId, state, outcome, cause, verified, missingOnto } = session;
-  const need = (kind: NeedKind, reason: string, ...commands: string[]): Need => ({
+  const { sessionId, cause, verified, missingOnto = "" } = session;
+  const kind = needKindOf(session);
+  if (kind === undefined) return undefined;
+  const need = (reason: string, ...commands: string[]): Need => ({
     kind,
     sessionId,
     reason,
     commands: commands.map((command) => `${jaah()} ${command}`),
   });
-  const hasChanges = (session.stat?.files ?? 0) > 0;
-  const review = hasChanges ? [`diff ${id}`] : [];
+  const review = session.stat?.files ? [`diff ${id}`] : [];
 
-  if (state === SessionState.UNREACHABLE)
-    return need("unreachable", `its node ${session.node} is silent`, "nodes");
-  if (state !== SessionState.ENDED) return undefined;
-  if (session.damage !== undefined) return need("failure", session.damage, `show ${id}`);
-  // A person has seen to a run that they landed, closed or declined.
-  const isSeenTo = session.landing !== undefined || cause === Cause.CLOSED || cause === Cause.GATE_DECLINED;
-  if (outcome !== Outcome.SETTLED && !isSeenTo) {
-    const reason = session.message || nameOf(CauseSchema, cause);
-    const resume = session.capabilities?.resume ? [`resume ${id} PROMPT`] : [];
-    return need("failure", reason, `events ${id}`, ...review, ...resume);
+  switch (kind) {
+    case "unreachable":
+      return need(`its node ${session.node} is silent`, "nodes");
+    case "failure": {
+      if (session.damage !== undefined) return need(session.damage, `show ${id}`);
+      const resume = resumeAfterFailure(session, id);
+      return need(
+        session.message || nameOf(CauseSchema, cause),
+        `events ${id}`,
+        ...review,
+        ...(resume ? [resume] : []),
+      );
+    }
+    case "unsaved": {
+      const reason =
+        "its result lacks some of its work, or holds a secret; `show` says which. " +
+        "Mend that in its worktree, or land it as it is with --force";
+      return need(reason, `show ${id}`);
+    }
+    case "unapproved":
+      return need("its result is not the one that was approved", `diff ${id}`);
+    case "unrebased":
+      return need(
+        notRebasedWords(missingOnto),
+        `events ${id}`,
+        `resume ${id} --onto ${shortCommit(missingOnto)}`,
+      );
+    case "unverified": {
+      if (verified === undefined) return need("no checks ran", ...review, `land ${id}`);
+      const reason = "its checks have not passed on the work as it stands";
+      if (!canCheckAgain(session)) return need(reason, `events ${id}`, ...review);
+      return need(`${reason}; a resume runs them again`, `events ${id}`, ...review, `resume ${id}`);
+    }
+    case "ready":
+      return need("its checks passed", ...review, `land ${id}`);
   }
-  if (session.hasUnsavedWork) {
-    const reason =
-      "its result lacks some of its work, as that in a submodule; `show` says which. " +
-      "Save that from its worktree by hand, or land the rest with --force";
-    return need("unsaved", reason, `show ${id}`);
-  }
-  if (isSeenTo) return undefined;
-  if (session.hasUnapprovedWork)
-    return need("unapproved", "its result is not the one that was approved", `diff ${id}`);
-  if (missingOnto) {
-    const again = `resume ${id} --onto ${shortCommit(missingOnto)}`;
-    return need("unrebased", notRebasedWords(missingOnto), `events ${id}`, again);
-  }
-  if (canCheckAgain(session)) {
-    const reason = "its checks have not passed on the work as it stands; a resume runs them again";
-    return need("unverified", reason, `events ${id}`, ...review, `resume ${id}`);
-  }
-  if (verified === false) {
-    return need(
-      "unverified",
-      "its checks have not passed on the work as it stands",
-      `events ${id}`,
-      ...review,
-    );
-  }
-  if (!hasChanges) return undefined;
-  if (verified === undefined) return need("unverified", "no checks ran", ...review, `land ${id}`);
-  return need("ready", "its checks passed", ...review, `land ${id}`);
 }
 
 export interface LandAll {

@@ -5,20 +5,9 @@ import { formatDuration } from "../../shared/base/duration.js";
 import { checksWords, landedWord, stateOf } from "../render/sessions.js";
 import { counted, dotted, figure, money, nameOf, span } from "../render/words.js";
 import type { Scope } from "./gather.js";
-import type { NeedKind } from "./needs.js";
 import { type Sum, type Totals, totalsOf } from "./totals.js";
 
-export const needHeadings: Record<NeedKind, string> = {
-  question: "Questions",
-  gate: "Waiting for your approval",
-  failure: "Failed",
-  unreachable: "Unreachable",
-  unsaved: "Not all saved",
-  unapproved: "Not approved",
-  unrebased: "Not rebased",
-  unverified: "Not verified",
-  ready: "Ready to land",
-};
+export { needHeadings } from "../../shared/wording/needs.js";
 
 export const nothingNeeded = "Nothing needs you.";
 
@@ -56,7 +45,8 @@ function figuresOf({ files, insertions, deletions, workMs, costUsd }: Totals): s
 
 /** The cells that follow a run's id. None holds an agent's or a user's text. */
 export function runCells(session: Session): string[] {
-  return [outcomeWords(session), checksWords(session) ?? "-", ...figuresOf(totalsOf([session]))];
+  const outcome = `${outcomeWords(session)}${session.sandbox ? ", sandboxed" : ""}`;
+  return [outcome, checksWords(session) ?? "-", ...figuresOf(totalsOf([session]))];
 }
 
 export function totalCells(totals: Totals): string[] {

@@ -11,9 +11,9 @@ test("releases are ordered by their numbers, and a pre-release comes before its 
 
 test.each([
   [{ version: "0.1.0" }, expect.stringContaining("0.1.0")],
-  [{ version, missingNode: "/old/node" }, expect.stringContaining("/old/node")],
+  [{ version, missingNodejsPath: "/old/node" }, expect.stringContaining("/old/node")],
   [{ version }, undefined],
-  [{ version: "999.0.0", missingNode: "/old/node" }, undefined],
+  [{ version: "999.0.0", missingNodejsPath: "/old/node" }, undefined],
   [{ version: "nightly" }, undefined],
 ])("only an older service, or one of this release without its Node, is outdated: %j", (status, why) => {
   expect(whyOutdated(status)).toEqual(why);

@@ -21,7 +21,10 @@ function comesFirst(first: string, second: string): boolean {
 }
 
 /** Why this release's service should take a running one's place, if it should. */
-export function whyOutdated(status: Pick<GetStatusResponse, "version" | "missingNode">): string | undefined {
-  if (status.version === version) return status.missingNode && `its Node has gone from ${status.missingNode}`;
+export function whyOutdated(
+  status: Pick<GetStatusResponse, "version" | "missingNodejsPath">,
+): string | undefined {
+  if (status.version === version)
+    return status.missingNodejsPath && `its Node has gone from ${status.missingNodejsPath}`;
   return isOlder(status.version, version) ? `it was ${status.version} and jaah is ${version}` : undefined;
 }

@@ -5,6 +5,7 @@ import { messageOf } from "../../shared/base/errors.js";
 import { version } from "../../shared/base/installation.js";
 import { limits } from "../../shared/base/limits.js";
 import { ensureService, findService, socketDirs } from "../../shared/client/local-service.js";
+import { systemService, whyUnreachable } from "../../shared/client/system-service.js";
 import { tryLock } from "../../shared/linux/libc.js";
 import { readConfig } from "../../shared/state/config.js";
 import { operatorSocketIn, stateDir, systemSocketDir } from "../../shared/state/paths.js";
@@ -58,10 +59,13 @@ export async function restartIfOutdated(): Promise<void> {
 }
 
 async function startFirst(): Promise<void> {
+  const system = systemService();
+  if (system !== undefined) throw new Error(whyUnreachable(system));
   if (socketDirs().includes(systemSocketDir) && existsSync(systemSocketDir))
     throw new Error("the system's service is not running, or is closed to you; see: systemctl status jaahd");
   const { status } = await inspectService(await ensureService());
-  note(`The service was not running. Started one on demand in ${status.stateDir} (pid ${status.pid}).`);
+  const how = status.onDemand === false ? "its unit" : "one on demand";
+  note(`The service was not running. Started ${how} in ${status.stateDir} (pid ${status.pid}).`);
 }
 
 /** A service that runs is worth more than one that cannot start. */

@@ -39,6 +39,7 @@ export function exitCodeOf({
 const refusalCodes: Partial<Record<Reason, number>> = {
   INVALID_REQUEST: exitCodes.usage,
   LAUNCH_INVALID: exitCodes.usage,
+  CGROUP_UNAVAILABLE: exitCodes.usage,
   KEY_IN_LAUNCH: exitCodes.usage,
   KEY_IN_MESSAGE: exitCodes.usage,
   ANSWER_INVALID: exitCodes.usage,

@@ -1,7 +1,8 @@
 import { structuredPatch } from "diff";
 import { type Diff, EventStatus } from "../../../gen/jaah/runtime/v1/event_pb.js";
-import { inert, visibleLine } from "../../shared/base/terminal-text.js";
+import { inert } from "../../shared/base/terminal-text.js";
 import type { Item } from "../../shared/events/item.js";
+import { shortPath } from "../../shared/wording/short-path.js";
 import type { Look, Tone } from "../render/style.js";
 import { counted } from "../render/words.js";
 import { cutShort, endWords, excerptOf } from "./command.js";
@@ -13,10 +14,6 @@ const shownLines = 80;
 const maxEditLength = 2000;
 
 const tones: Record<string, Tone> = { "+": "green", "-": "red" };
-
-export function shortPath(path: string, cwd: string): string {
-  return visibleLine(path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path);
-}
 
 export function fileChangeLines(change: Item, cwd: string, look: Look): string[] {
   const { paint } = look;

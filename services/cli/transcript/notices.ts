@@ -13,12 +13,14 @@ import {
 } from "../../../gen/jaah/runtime/v1/event_pb.js";
 import type { Item } from "../../shared/events/item.js";
 import { isWarning } from "../../shared/events/warnings.js";
+import { networkSentence } from "../../shared/sandbox/network-wording.js";
+import { stepsToShow } from "../../shared/wording/plan-steps.js";
+import { shortPath } from "../../shared/wording/short-path.js";
 import { parkedFor } from "../render/ending.js";
 import { setText } from "../render/page.js";
 import type { Look, Tone } from "../render/style.js";
 import { counted, dotted, moment, nameOf, oneLine, shorten } from "../render/words.js";
 import { cutShort, endWords, excerptOf } from "./command.js";
-import { shortPath } from "./file-change.js";
 
 /** A terminal shows this many lines of a prompt. */
 const promptLinesShown = 8;
@@ -54,6 +56,10 @@ export function noticeLines(event: Event, look: Look): string[] {
     case "error":
       if (isWarning(data.value.reason)) return say("!", "yellow", data.value.message);
       return say("✗", "red", `${nameOf(ErrorClassSchema, data.value.class)} error: ${data.value.message}`);
+    case "network": {
+      const sentence = networkSentence(data.value);
+      return status === EventStatus.COMPLETED ? say("⇄", "dim", sentence) : say("!", "yellow", sentence);
+    }
     case "turnEnd": {
       const { stopReason = "end_turn" } = data.value;
       if (stopReason !== "end_turn") return say("■", "yellow", `The turn stopped: ${stopReason}`);
@@ -75,9 +81,11 @@ function startLines(event: Event, start: SessionStart, { paint }: Look): string[
     `session ${event.sessionId}`,
     event.attempt > 1 && `attempt ${event.attempt}`,
     start.accountSlug && `account ${start.accountSlug}`,
+    start.sandbox && (start.sandbox.readOnly ? "in a read-only sandbox" : "in a sandbox"),
   );
   const warning = start.keyInEnv ? [paint("yellow", "! A model key is in the agent's environment")] : [];
-  return [paint("dim", oneLine(facts)), ...warning];
+  const notes = (start.sandbox?.notes ?? []).map((note) => paint("dim", oneLine(note)));
+  return [paint("dim", oneLine(facts)), ...notes, ...warning];
 }
 
 function promptLines(prompt: string, label: string, look: Look): string[] {
@@ -95,12 +103,9 @@ function attemptEnd(attempt: number, { outcome, cause, message, next }: SessionE
   return dotted(result, message, next === Next.PARKED && `parked ${parkedFor({ outcome })}`);
 }
 
-/** The whole plan if its steps are new, else only the steps that have moved. */
 export function planLines(plan: Plan, earlier: Plan | undefined, look: Look): string[] {
   const { paint } = look;
-  const steps = (of: Plan | undefined): string => JSON.stringify(of?.entries.map(({ content }) => content));
-  const isUpdate = steps(plan) === steps(earlier);
-  const shown = plan.entries.filter(({ status }, at) => !isUpdate || status !== earlier?.entries[at]?.status);
+  const shown = stepsToShow(plan, earlier);
   if (shown.length === 0) return [];
   const done = plan.entries.filter(({ status }) => status === "completed").length;
   const lines = shown.flatMap(({ content, status }) => {

@@ -316,7 +316,7 @@ test.each([
   const gate = { requestId: "s1.gate.1", origin: RequestOrigin.GATE, message: "Done.", review };
   expect(render([event("userInputRequest", IN_PROGRESS, gate)])).toBe(
     `? Done.\n  ± 2 files changed · +5 -1 · result cccccccccccc\n${checkLine}` +
-      "  ! The result lacks work: in lib\n  Read it with: jaah diff s1\n",
+      "  ! the result has a fault: in lib\n  Read it with: jaah diff s1\n",
   );
 });
 

@@ -7,11 +7,12 @@ import { show } from "../connection/editor.js";
 import { failureNotice } from "../transcript/notices.js";
 import { askPermission, type Dialog, type DialogReply } from "./dialog.js";
 import { askByForm } from "./form.js";
+import { askAboutHost } from "./host-dialog.js";
 import { askOneByOne } from "./one-by-one.js";
 
 /** Whether the agent's turn stands still until the request is resolved. */
 export function holdsTurn({ origin }: UserInputRequest): boolean {
-  return origin === RequestOrigin.ELICITATION || origin === RequestOrigin.PERMISSION;
+  return [RequestOrigin.ELICITATION, RequestOrigin.PERMISSION, RequestOrigin.NETWORK].includes(origin);
 }
 
 /**
@@ -43,6 +44,7 @@ export async function askAndResolve(node: NodeConnection, dialog: Dialog): Promi
 async function replyTo(dialog: Dialog): Promise<DialogReply | undefined> {
   const { request, editor, signal } = dialog;
   if (request.origin === RequestOrigin.PERMISSION) return askPermission(dialog);
+  if (request.origin === RequestOrigin.NETWORK) return askAboutHost(dialog);
   if (!editor.takesForms) return askOneByOne(dialog);
   return askByForm(dialog).catch(() => (signal.aborted ? undefined : askOneByOne(dialog)));
 }

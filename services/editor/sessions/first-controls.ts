@@ -13,6 +13,8 @@ export async function firstControls(
     for (const event of events) {
       const { data } = event;
       if (data.case === "agentControls") return event;
+      // The set-up waits for a person, who can be asked only once the thread is there.
+      if (data.case === "userInputRequest") return "late";
       if (data.case === "sessionStart" && Object.keys(data.value.options).length === 0) return "none";
     }
   }

@@ -36,7 +36,7 @@ export async function steer(
       // The start has failed, and its events say why.
       await untilOrCancelled(() => progress.seq >= lastSeq);
       return undefined;
-    } else if (state === SessionState.QUEUED || state === SessionState.STARTING) {
+    } else if (state === SessionState.QUEUED || isStarting(session)) {
       const started = untilOrCancelled(() => progress.attemptSeq > lastSeq);
       if (state === SessionState.QUEUED) await noticeIfQueued(thread, started);
       hasWaited = true;
@@ -53,6 +53,11 @@ export async function steer(
       }
     }
   }
+}
+
+/** A set-up may wait for a person before there is any agent. */
+function isStarting({ state, capabilities }: Session): boolean {
+  return state === SessionState.STARTING || (state === SessionState.WAITING && capabilities === undefined);
 }
 
 /** Every session passes through the queue, so only one that stays there is worth a word. */

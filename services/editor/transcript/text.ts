@@ -1,5 +1,6 @@
 import type { SessionUpdate, ToolCallContent } from "@agentclientprotocol/sdk";
 import { inert, visibleCommand, visibleProse } from "../../shared/base/terminal-text.js";
+import { fenceAround } from "../../shared/wording/quoting.js";
 import { withoutSecrets } from "../secrets/redact.js";
 
 export type ChunkKind = "user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk";
@@ -29,7 +30,6 @@ export function shownProse(text: string): string {
 
 /** Editors read text as Markdown. In a fence longer than any of its own, it stays as it is. */
 export function fenced(text: string): string {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
+  const fence = fenceAround(text);
   return `${fence}\n${text.replace(/\n$/, "")}\n${fence}`;
 }

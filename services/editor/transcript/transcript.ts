@@ -4,10 +4,11 @@ import { Decision, RequestOrigin } from "../../../gen/jaah/runtime/v1/request_pb
 import type { Session } from "../../../gen/jaah/runtime/v1/session_pb.js";
 import { createAssembler } from "../../shared/events/assembler.js";
 import { isWarning } from "../../shared/events/warnings.js";
+import { networkSentence } from "../../shared/sandbox/network-wording.js";
 import { withoutSecrets } from "../secrets/redact.js";
 import { endText, errorText, isQuietEnd, notice } from "./notices.js";
 import { requestUpdates } from "./requests.js";
-import { chunk } from "./text.js";
+import { chunk, fenced } from "./text.js";
 import { createEditorToolCalls } from "./tool-calls.js";
 import { createUsageGauge } from "./usage.js";
 
@@ -79,6 +80,8 @@ export function createEditorTranscript({
         const allowed = data.value.decidedBy === "operator" && data.value.decision === Decision.ACCEPT;
         return allowed ? calls.setStatus(data.value.toolCall?.itemId, "in_progress") : [];
       }
+      case "network":
+        return [notice(fenced(networkSentence(data.value)), `event-${seq}`)];
       case "plan":
         return subagentId ? [] : [planUpdate(data.value)];
       case "usage":
