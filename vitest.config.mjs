@@ -9,6 +9,13 @@ const deadlines = {
   expect: { poll: { timeout: 30_000, interval: 25 } },
 };
 
+// A guest's processor is emulated, and takes seconds to start Node.
+const guestDeadlines = {
+  testTimeout: 400_000,
+  hookTimeout: 600_000,
+  expect: { poll: { timeout: 120_000, interval: 500 } },
+};
+
 const leakCheck = { setupFiles: "test/support/leak-check.ts" };
 
 export default defineConfig({
@@ -32,7 +39,25 @@ export default defineConfig({
           // So a test must put back whatever it changes in its own process.
           isolate: false,
           include: ["{host,services,test}/**/*.test.ts"],
-          exclude: ["test/agents/**", "test/install/**"],
+          exclude: ["test/{agents,install,sandbox,system,web}/**", "test/launchers/*.guest.test.ts"],
+        },
+      },
+      {
+        test: {
+          ...deadlines,
+          ...leakCheck,
+          name: "sandbox",
+          isolate: false,
+          include: ["test/sandbox/**/*.test.ts"],
+        },
+      },
+      {
+        test: {
+          ...deadlines,
+          ...leakCheck,
+          name: "web",
+          isolate: false,
+          include: ["test/web/**/*.test.ts"],
         },
       },
       {
@@ -52,6 +77,24 @@ export default defineConfig({
           name: "install",
           include: ["test/install/**/*.test.ts"],
           testTimeout: 400_000,
+        },
+      },
+      {
+        test: {
+          ...guestDeadlines,
+          name: "system",
+          include: ["test/system/*.test.ts"],
+          globalSetup: "test/system/global-setup.ts",
+          // The files share one guest.
+          fileParallelism: false,
+        },
+      },
+      {
+        test: {
+          ...guestDeadlines,
+          ...leakCheck,
+          name: "launchers",
+          include: ["test/launchers/*.guest.test.ts"],
         },
       },
       {

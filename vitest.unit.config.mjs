@@ -7,7 +7,7 @@ export default defineConfig({
     name: "unit",
     include: [
       "{host,services}/**/*.test.ts",
-      "test/structure/*.test.ts",
+      "test/{reference,structure}/*.test.ts",
       "test/docs.test.ts",
       "test/support/promises.test.ts",
     ],

@@ -1,15 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { LaunchSchema } from "../gen/jaah/runtime/v1/launch_pb.js";
-import { reasonCodes } from "../services/shared/base/errors.js";
+import { pages } from "./reference/all-pages.js";
+import { found, read } from "./reference/pages.js";
 import { repository } from "./support/processes.js";
-
-const read = (path) => readFileSync(join(repository, path), "utf8");
-const pages = readdirSync(join(repository, "docs"), { recursive: true })
-  .filter((name) => name.endsWith(".md"))
-  .map((name) => `docs/${name}`)
-  .concat("README.md");
 
 const anchorsOf = (page) =>
   [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
@@ -36,9 +30,12 @@ test("every link in the manual leads to a file and a heading that exist", () => 
   ).toEqual([]);
 });
 
-test.each([
-  ["docs/runs.md", LaunchSchema.fields.map(({ name }) => name)],
-  ["docs/api.md", Object.keys(reasonCodes)],
-])("%s has every name that it is the reference for", (page, names) => {
-  expect(names.filter((name) => !read(page).includes(`\`${name}\``))).toEqual([]);
+test("the manual's index lists every page but the design decisions", () => {
+  const listed = found(read("docs/README.md"), /\]\(([^)#]+)\)/g).map((path) => `docs/${path}`);
+  const wanted = pages.filter((page) => /^docs\/(?!adr\/|README)/.test(page));
+  expect(listed.sort()).toEqual(wanted.sort());
+});
+
+test("tables hold short facts: no row is wider than 140 columns", () => {
+  expect(pages.filter((page) => /^\|.{140}/m.test(read(page)))).toEqual([]);
 });

@@ -15,7 +15,7 @@ concurrency:
 jobs:
   checks:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     container:
       image: node:20-bookworm
       # The tests make user, pid, mount and network namespaces, and need an init that collects orphans.

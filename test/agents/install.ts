@@ -8,6 +8,7 @@ import { profileFor } from "../../services/shared/agents/registry.js";
 import { type Stage, stageRealAgent } from "../support/real-agent.js";
 import { whyNoSandbox } from "../support/sandbox.js";
 import { kitOf } from "./kit.js";
+import type { StagedUser } from "./scenarios/scenario.js";
 
 const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "jaah-ci");
 const installTimeoutMs = 900_000;
@@ -20,9 +21,16 @@ export function agentFolders(agent: string): string[] {
 }
 
 /** Installs an agent before the tests of this file or group, and gives the way to stage it in one of them. */
-export function useAgent(agent: string): (options?: { asRoot?: boolean }) => Promise<Stage> {
+export function useAgent(agent: string): (user?: StagedUser) => Promise<Stage> {
   beforeAll(() => install(agent), installTimeoutMs);
-  return (options) => stageRealAgent(agent, { ...options, path: agentFolders(agent) });
+  return async ({ asRoot, asOrdinaryUser, inContainers } = {}) => {
+    const { binaries = {} } = await kitOf(agent);
+    const nvm = { node: recentNode(), packages: join(folderOf(agent), "node_modules"), binaries };
+    return stageRealAgent(
+      agent,
+      asOrdinaryUser ? { nvm } : { asRoot, inContainers, path: agentFolders(agent) },
+    );
+  };
 }
 
 function recentNode(): string {

@@ -33,9 +33,17 @@ export interface Kit extends MockOptions {
     hasAddress?: boolean;
     /** The `--model` of runs, where a login knows it by another id. */
     model?: string;
+    /** Files that give the service's address from the run's folder, as a sandbox lacks the user's settings. */
+    inRepository?(baseUrl: string): Record<string, string>;
+    /** The files into which the agent itself copies its token. */
+    copiesTokenTo?: RegExp;
     /** Variables that runs on it need. */
     env?: Record<string, string>;
   };
+  /** Files of a repository that have it run `command` in two ways. Each way adds a word of its own to the command. */
+  repositoryCommands?(command: string): Record<string, string>;
+  /** The hosts that it tries to reach on a key, whatever its profile sets. */
+  callsHome?: string[];
   /** What the model does first to call a `control` tool, if the agent defers those. */
   findControl?(name: string): Step;
   /** How a subagent gives its result, if not by saying it. */

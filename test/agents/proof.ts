@@ -1,3 +1,5 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { AuthKind } from "../../gen/jaah/runtime/v1/account_pb.js";
 import { Support } from "../../gen/jaah/runtime/v1/provider_pb.js";
@@ -9,15 +11,19 @@ import { useAgent } from "./install.js";
 import { type Kit, kitOf } from "./kit.js";
 import { asking } from "./scenarios/asking.js";
 import { budgets } from "./scenarios/budgets.js";
+import { contained } from "./scenarios/contained.js";
 import { life } from "./scenarios/life.js";
 import { login } from "./scenarios/login.js";
+import { sandboxed } from "./scenarios/sandboxed.js";
+import { sandboxedLogin } from "./scenarios/sandboxed-login.js";
 import type { Level, Scenario } from "./scenarios/scenario.js";
 import { spillover } from "./scenarios/spillover.js";
 import { tools } from "./scenarios/tools.js";
 import { wrongKey } from "./scenarios/wrong-key.js";
 
-function scenariosFor(kit: Kit): Scenario[] {
-  return [life, budgets, wrongKey, spillover, tools, asking, ...(kit.login ? [login] : [])];
+function scenariosFor(profile: Profile, kit: Kit): Scenario[] {
+  const onLogin = kit.login ? [login, ...(profile.login ? [sandboxedLogin] : [])] : [];
+  return [life, budgets, wrongKey, spillover, tools, asking, sandboxed, contained, ...onLogin];
 }
 
 const levels = { [Support.YES]: "yes", [Support.PARTIAL]: "partial", [Support.NO]: "no" };
@@ -36,7 +42,7 @@ function claimedLevels(profile: Profile, scenario: Scenario): Record<string, Lev
 export function unprovedClaims(profile: Profile, kit: Kit): string[] {
   return claimsOf(profile)
     .filter(({ support }) => support !== Support.NO)
-    .filter((claim) => !scenariosFor(kit).some((scenario) => covers(scenario, claim)))
+    .filter((claim) => !scenariosFor(profile, kit).some((scenario) => covers(scenario, claim)))
     .map(({ capability }) => capability);
 }
 
@@ -46,9 +52,9 @@ export function unprovedClaims(profile: Profile, kit: Kit): string[] {
  */
 export async function proveCatalogue(agent: string): Promise<ReturnType<typeof useAgent>> {
   const stageAgent = useAgent(agent);
-  for (const scenario of scenariosFor(await kitOf(agent))) {
+  for (const scenario of scenariosFor(profileFor(agent), await kitOf(agent))) {
     test(`${agent} ${scenario.title}`, async () => {
-      const stage = await stageAgent({ asRoot: scenario.asRoot });
+      const stage = await stageAgent(scenario);
       const found = await scenario.run(stage).catch(async (error) => {
         await showSessions(stage);
         throw error;
@@ -67,8 +73,9 @@ export async function proveCatalogue(agent: string): Promise<ReturnType<typeof u
 
 /** The state folder is gone by the time that anyone reads a failure. */
 async function showSessions({ node, model }: Stage): Promise<void> {
-  const { sessions } = await node.client.listSessions({});
-  for (const { sessionId } of sessions) console.error((await node.jaah(["events", sessionId])).stdout);
+  const folder = join(node.home, "sessions");
+  for (const sessionId of existsSync(folder) ? readdirSync(folder) : [])
+    console.error((await node.jaah(["events", sessionId])).stdout);
   const calls = model.calls.map(
     ({ path, model, isTurn, bill }) =>
       `${path} ${model} ${isTurn ? "turn" : "side"} ${bill ? "billed" : "-"}`,

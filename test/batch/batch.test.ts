@@ -57,7 +57,9 @@ test("a batch keeps to parallel, outlives its command, and exits 0 only if all s
   node.agent.release("go");
   const { code, stdout, stderr } = await node.batch("--format", "json");
   expect(jsonLines(stdout).at(-1)).toMatchObject({ session_id: b, outcome: "failed" });
-  expect(stderr).toMatch(/^Joining.*\nb: .*it cannot be done.*\n1 of 2 tasks settled/);
+  expect(stderr).toMatch(
+    /^Joining.*nothing new is started.*\nb: .*it cannot be done.*\n1 of 2 tasks settled/,
+  );
   expect(code).toBe(1);
   expect(node.agent.prompts()).toEqual(["hold", "fail"]);
 });

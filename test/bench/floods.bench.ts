@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { acpxArgv } from "../support/acpx.js";
 import { runningNode } from "../support/node.js";
@@ -7,6 +8,12 @@ import { jsonLines, memoryMb, program, until } from "../support/processes.js";
 import { benchFile, median, report, scaled, seconds } from "./measure.js";
 
 const rounds = 7;
+
+/** A service keeps a spare host from its second run on. */
+const warmUpRounds = 2;
+
+/** The next spare starts in this time, which would otherwise slow the next contender. */
+const pauseMs = 1000;
 
 // acpx needs Node 24, so everything here runs on that.
 const [nodePath, acpx] = acpxArgv();
@@ -39,32 +46,38 @@ function countIn(events) {
   return words.length + done.filter(({ kind }) => kind === "command_execution").length;
 }
 
-/** Runs the contenders in turn, after one round to warm up, and gives the median of each. */
-async function race(node, contenders, count = rounds) {
-  const output = join(node.root, "output");
+/** Runs the contenders in turn, and gives the median of each. */
+async function race(contenders, count = rounds) {
   const times = contenders.map(() => []);
-  for (let round = 0; round <= count; round++) {
-    for (const [index, [name, prompt]] of contenders.entries()) {
-      times[index].push(await seconds(commands[name](prompt), { cwd: node.work, env: node.env, output }));
-      if (name === "jaah")
-        expect(countIn(jsonLines(readFileSync(output, "utf8")))).toBe(Number(prompt.split(" ")[1]));
+  for (let round = 0; round < warmUpRounds + count; round++) {
+    for (const [index, { node, client, prompt }] of contenders.entries()) {
+      const output = join(node.root, "output");
+      times[index].push(await seconds(commands[client](prompt), { cwd: node.work, env: node.env, output }));
+      if (client !== "jaah") continue;
+      expect(countIn(jsonLines(readFileSync(output, "utf8")))).toBe(Number(prompt.split(" ")[1]));
+      await sleep(pauseMs);
     }
   }
-  return times.map((all) => median(all.slice(1)));
+  return times.map((all) => median(all.slice(warmUpRounds)));
 }
 
 test.each([
-  ["chunks 1", 0.7],
-  [`chunks ${scaled(100_000)}`, 0.4],
-  [`tools ${scaled(10_000)}`, 0.75],
+  ["chunks 1", 0.45],
+  [`chunks ${scaled(100_000)}`, 0.28],
+  [`tools ${scaled(10_000)}`, 0.42],
 ])("against the peers: %s", async (prompt, share) => {
-  const names = Object.keys(commands);
-  const medians = await race(
-    await runningNode({ nodePath }),
-    names.map((name) => [name, prompt]),
-  );
-  for (const [index, name] of names.entries()) report(`${prompt}: ${name}`, medians[index], "s");
-  report(`${prompt}: jaah against acpx`, medians[2] / medians[1], "times", share);
+  const node = await runningNode({ nodePath });
+  const nodeWithoutSpare = await runningNode({ nodePath, config: "spare_host = false\n" });
+  const [bare, peer, jaah, withoutSpare] = await race([
+    ...Object.keys(commands).map((client) => ({ node, client, prompt })),
+    { node: nodeWithoutSpare, client: "jaah", prompt },
+  ]);
+  report(`${prompt}: a bare reader`, bare, "s");
+  report(`${prompt}: acpx`, peer, "s");
+  report(`${prompt}: jaah`, jaah, "s");
+  report(`${prompt}: jaah with no spare host`, withoutSpare, "s");
+  report(`${prompt}: jaah against the bare reader`, jaah / bare, "times", 2);
+  report(`${prompt}: jaah against acpx`, jaah / peer, "times", share);
 });
 
 test.each([
@@ -74,8 +87,7 @@ test.each([
   const node = await runningNode({ nodePath });
   const prompts = [count, 10 * count].map((size) => `${work} ${size}`);
   const [small, large] = await race(
-    node,
-    prompts.map((prompt) => ["jaah", prompt]),
+    prompts.map((prompt) => ({ node, client: "jaah", prompt })),
     3,
   );
   report(`${prompts[1]}: jaah`, large, "s");

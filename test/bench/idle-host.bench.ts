@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "vitest";
 import { runningNode } from "../support/node.js";
-import { memoryMb } from "../support/processes.js";
+import { memoryMb, privateMemoryMb } from "../support/processes.js";
 import { benchAgent, report } from "./measure.js";
 
 test("an idle host", async () => {
@@ -18,5 +18,6 @@ test("an idle host", async () => {
   const after = await sleep(20_000).then(wakeups);
 
   report(`an idle host on Node ${process.versions.node}: RSS`, memoryMb(host_pid), "MB", 65);
+  report("an idle host: private memory", privateMemoryMb(host_pid), "MB");
   report("an idle host: wake-ups in 20 s", after - before, "", 1);
 });

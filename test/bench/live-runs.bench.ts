@@ -8,8 +8,8 @@ import { benchAgent, median, quantile, report, scaled } from "./measure.js";
 
 const samples = scaled(1000);
 const many = scaled(100);
-const most = scaled(200);
-const node = scratchNode({ config: "max_runs = 256\n", onEnd: afterAll });
+const most = scaled(500);
+const node = scratchNode({ config: "max_runs = 512\n", onEnd: afterAll });
 const ids = [];
 
 beforeAll(() => node.start());
@@ -68,7 +68,7 @@ test(`an update on its way to a watcher, among ${many} live runs`, async () => {
 test(`${most} live runs`, async () => {
   await growTo(most);
   const service = await node.client.getStatus({});
-  for (const id of ids) expect(await node.steer(id, "0")).toBe("injected");
+  reportLatency(`steer among ${most} runs`, await steerMs(), 25);
   report(`${most} live runs: the service's peak RSS`, memoryMb(service.pid, "VmHWM"), "MB", 250);
 
   const ticksOf = () =>

@@ -104,7 +104,7 @@ test("providers lists the agents of config.toml too, and what is not supported",
     `[agents.mine]\ncommand = ${JSON.stringify(user.obliging.slice(1))}\n`,
   );
   expect((await user.jaah(["providers"])).stdout).toMatch(
-    /mine · installed.*Every agent.*container +no .*MicroVM/s,
+    /mine · installed.*Every agent.*container.*login.s folder stays outside/s,
   );
   const [overview, full] = [await user.jaah(["providers"]), await user.jaah(["providers", "codex"])];
   expect(overview.stdout).toMatch(/\ncodex · .*\n(?: {2}.*\n)*? {2}partial +.*interrupt/);
@@ -130,6 +130,11 @@ test("doctor passes a sound set-up, names a key's variable but not its value, an
   const sound = await user.jaah(["doctor"], { env: { OPENAI_API_KEY: "fake-key-12345" } });
   expect(sound).toMatchObject({ code: 0, stdout: expect.stringMatching(/! environment.*OPENAI_API_KEY/) });
   expect(sound.stdout).not.toContain("fake-key");
+
+  const gitConfig = join(user.node.env.HOME, ".gitconfig");
+  user.write(gitConfig, "[user]\nuseConfigOnly = true\n");
+  expect((await user.jaah(["doctor"])).stdout).toMatch(/! git .*does not know who you are/);
+  user.write(gitConfig, "[user]\nname = Ada\nemail = ada@example.com\n");
 
   chmodSync(user.home, 0o755);
   expect((await user.json("doctor")).filter(({ status }) => status !== "ok")).toMatchObject([

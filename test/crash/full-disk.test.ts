@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { limits } from "../../services/shared/base/limits.js";
@@ -84,5 +84,36 @@ test.skipIf(cannot(mounts, "mount a small disk, with unshare and user namespaces
       arrived: of("tool_call").flatMap(({ data }) => (data.output?.length === size ? data.title : [])),
     });
     expect((await node.client.getStatus({})).storageError).toBeUndefined();
+  },
+);
+
+test.skipIf(cannot(mounts, "mount a small disk, with unshare and user namespaces"))(
+  "a steer and a close that just fit on a full disk say that the run is held up, and take effect once there is room",
+  async () => {
+    const { node, fill, free } = await nodeOnSmallDisk();
+    await node.start();
+    const agent = node.agent({
+      prompt: async (a) => {
+        await a.gate("speak");
+        a.say("x".repeat(20_000));
+        return a.cancelled;
+      },
+    });
+    const id = await node.launch(agent);
+    await node.inState(id, "running");
+    // A record needs no new room while it fits in the file's last page.
+    const roomInPage = () => 4096 - (statSync(node.pathOf(id, "records.jsonl")).size % 4096);
+    while (roomInPage() < 2000) await node.steer(id, "padding", { delivery: "next_turn" });
+    fill();
+    agent.release("speak");
+    await until(async () => (await node.session(id)).storage_error);
+
+    const heldUp = { code: 1, stderr: expect.stringMatching(/is stored, but.*no space left.*make room/) };
+    expect(await node.jaah(["steer", id, "more"])).toMatchObject(heldUp);
+    expect(await node.jaah(["close", id])).toMatchObject(heldUp);
+    free();
+
+    expect((await node.ended(id)).end.cause).toBe("closed");
+    expect((await node.session(id)).storage_error).toBeNull();
   },
 );

@@ -44,7 +44,16 @@ export function powerCuts(node, tally) {
   const ledger = join(node.root, "synced");
   const roll = dice("power");
   // Hosts write `work`, and SQLite syncs the index by itself. The rest is no stored state.
-  const except = ["work", "index", "jaahd.log", "jaahd.lock", "operator.sock", "runtime.sock"];
+  const except = [
+    "work",
+    "guests",
+    "index",
+    "jaahd.log",
+    "spare-host.log",
+    "jaahd.lock",
+    "operator.sock",
+    "runtime.sock",
+  ];
   mkdirSync(ledger);
   syncAll(ledger, node.home, { except });
   tally.lostBytes = 0;

@@ -1,10 +1,12 @@
 // JAAH_CRASH_KILLS and JAAH_CRASH_SEED choose the length and the schedule. The seed fixes the kinds of moment,
 // the delays and the control plane's answers; what the processes have done by then is up to the machine.
+
 import { EventEmitter } from "node:events";
 import { watch } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { followSession } from "../../services/shared/client/follow.js";
+import { addRelayLauncher, socketFoldersOf, stopsOf } from "../launchers/rig.js";
 import { controlPlane } from "../support/control-plane.js";
 import { scratchNode } from "../support/node.js";
 import { checkDurable, checkOneEnd, checkOrdered, checkResumable } from "../support/promises.js";
@@ -71,6 +73,10 @@ test.concurrent.for([
       const log = node.events(id);
       checkOrdered(log);
       checkOneEnd(log);
+      if ((await node.session(id)).launcher) {
+        const ends = log.filter(({ kind }) => kind === "session_end");
+        expect(stopsOf(node)).toEqual(expect.arrayContaining(ends.map((_, index) => `${id}.${index + 1}`)));
+      }
       checkDurable({ told: shown, stored: log });
       // The follower of a resumed session may have stopped at either end.
       expect(shown.at(-1).kind).toBe("session_end");
@@ -97,7 +103,14 @@ test.concurrent.for([
           return id;
         },
       };
-      const runs = [flood, flood, conversation, interview, errands, chores].map((run) => run(stage));
+      const inGuest = (agent, launch) => stage.launch(agent, { ...launch, launcher: "relay" });
+      let errand = 0;
+      const inTurns = (...args) => (errand++ % 2 === 0 ? inGuest : stage.launch)(...args);
+      const runs = [
+        ...[flood, conversation, interview, chores].map((run) => run(stage)),
+        ...[flood, conversation, interview].map((run) => run({ ...stage, launch: inGuest })),
+        errands({ ...stage, launch: inTurns }),
+      ];
       for (const { intents = 0, answers = 0 } of await Promise.all(runs)) {
         tally.intents += intents;
         tally.answers += answers;
@@ -112,6 +125,7 @@ test.concurrent.for([
     const endOldRuns = migrationKills > 0 && (await leaveOldFolder(node, plane, 2 * migrationKills));
     // Only now, as the old release knows no hooks.
     const checkNotices = addHook(node, traps);
+    addRelayLauncher(node);
     const killer = createKiller({ node, disk: diskOf(node, tally), traps, happenings, tally });
     await killer.killMigration(migrationKills);
 
@@ -134,5 +148,6 @@ test.concurrent.for([
     expect(tally["at migration"] ?? 0).toBe(migrationKills);
     for (const id of endOldRuns ? await endOldRuns() : []) await checkSession(id, await follow(id));
     await checkTotals(node);
+    expect(socketFoldersOf(node)).toEqual([]);
   },
 );

@@ -26,14 +26,20 @@ export const hastyDisk = {
   open: async (...args) => Object.assign(await fs.promises.open(...args), { sync() {}, datasync() {} }),
 };
 
-/**
- * Recovers a folder as a starting service does. The verbs work on the session `s`, and time stands still.
- * Each resolves when the snapshot and the archiving that it causes are done too.
- */
-export async function openRig(folder, disk = hastyDisk, archive = async () => {}) {
+/** Recovers a folder as a starting service does. */
+export async function openStore(folder, disk = hastyDisk, archive = async () => {}) {
   const folders = createSessionFolders(disk, folder);
   const clock = createFakeClock();
   const sessions = await openSessions({ folders, clock, archive, log: pino({ enabled: false }) });
+  return { folders, clock, sessions };
+}
+
+/**
+ * A recovered store. The verbs work on the session `s`, and time stands still.
+ * Each resolves when the snapshot and the archiving that it causes are done too.
+ */
+export async function openRig(folder, disk = hastyDisk, archive = async () => {}) {
+  const { folders, clock, sessions } = await openStore(folder, disk, archive);
   const settle = () => (sessions.has("s") && !sessions.damaged.has("s") ? sessions.open("s") : undefined);
   async function execute(command) {
     const state = await sessions.execute("s", command);

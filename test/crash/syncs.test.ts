@@ -5,13 +5,13 @@ import { create } from "@bufbuild/protobuf";
 import { expect, test } from "vitest";
 import { IntentSchema, IntentType } from "../../gen/jaah/runtime/v1/intent_pb.js";
 import { SessionState } from "../../gen/jaah/runtime/v1/session_pb.js";
-import { ResumedSchema } from "../../gen/jaah/store/v1/records_pb.js";
+import { CreatedSchema, ResumedSchema } from "../../gen/jaah/store/v1/records_pb.js";
 import { attemptCount } from "../../services/control/session/queries.js";
 import { WriteFailure } from "../../services/control/store/line-file.js";
 import { readEntry } from "../../services/control/store/session-entry.js";
 import { checkDurable, checkOrdered } from "../support/promises.js";
 import { losingDisk, restore, survivors } from "./losing-disk.mjs";
-import { begunRig, openRig, scratchFolder } from "./store-rig.js";
+import { begunRig, openRig, openStore, scratchFolder } from "./store-rig.js";
 
 const intent = create(IntentSchema, { id: "i1", type: IntentType.INTERRUPT });
 const life = [
@@ -113,6 +113,30 @@ test("a batch that a killed service wrote and never synced is synced before the 
   const told = await factsOf(await openRig(folder, losingDisk(ledger)));
   expect(told[0].data.text).toBe("unsynced");
   await checkMoments([{ told, images: imagesOf(ledger, folder) }]);
+});
+
+test("a creation that was torn and then discarded stays gone, though only its marker's removal is synced later", async () => {
+  const [folder, ledger] = [scratchFolder(), scratchFolder()];
+  await (await openRig(folder, losingDisk(ledger))).add();
+  fs.truncateSync(join(folder, "sessions/s/records.jsonl"), 20);
+
+  const restarted = await openRig(folder, losingDisk(ledger));
+  await restarted.sessions.folders.mark("other");
+
+  expect([...survivors(ledger, join(folder, "sessions")).keys()]).toEqual([]);
+});
+
+test("an id whose folder has only a torn record, and no marker, can be started", async () => {
+  const folder = scratchFolder();
+  await (await openRig(folder)).add();
+  fs.truncateSync(join(folder, "sessions/s/records.jsonl"), 20);
+  fs.rmSync(join(folder, "active/s"));
+
+  const { sessions } = await openStore(folder);
+  const created = create(CreatedSchema, { launch: { sessionId: "s" } });
+
+  expect(await sessions.add("s", async () => ({ created }))).toBe(true);
+  expect((await sessions.read("s")).state.recordCount).toBe(1);
 });
 
 test("after a failed sync that could not even be undone, nothing is shown and the next write starts clean", async () => {

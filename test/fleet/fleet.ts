@@ -1,17 +1,21 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { create } from "@bufbuild/protobuf";
 import { expect, onTestFinished } from "vitest";
+import { FleetCallSchema } from "../../gen/jaah/runtime/v1/fleet_pb.js";
+import { IntentSchema } from "../../gen/jaah/runtime/v1/intent_pb.js";
 import { LaunchSchema } from "../../gen/jaah/runtime/v1/launch_pb.js";
 import { SessionSchema } from "../../gen/jaah/runtime/v1/session_pb.js";
 import { FleetConfigSchema } from "../../gen/jaah/store/v1/config_pb.js";
 import { retryWhileNatsIsAway } from "../../services/cli/fleet/calls.js";
 import { createFleetClient } from "../../services/cli/fleet/client.js";
 import { createNodes } from "../../services/cli/fleet/nodes.js";
+import { newId } from "../../services/shared/base/ids.js";
 import { fromPlain } from "../../services/shared/base/plain/read.js";
 import { toPlain } from "../../services/shared/base/plain/write.js";
 import { followSession } from "../../services/shared/client/follow.js";
 import { createBoard } from "../../services/shared/fleet/board.js";
 import { createLink } from "../../services/shared/fleet/link.js";
+import { subjectOf } from "../../services/shared/fleet/names.js";
 import { scratchNode } from "../support/node.js";
 import { jsonLines, until } from "../support/processes.js";
 
@@ -35,6 +39,11 @@ export async function fleetNode(nats, name, options = {}) {
     configure: (changed) => writeFileSync(`${node.home}/config.toml`, nodeConfig(nats, name, changed)),
     log: (id, file) => readFileSync(node.pathOf(id, file), "utf8"),
   });
+}
+
+function steerOf(sessionId, text) {
+  const steer = { content: [{ text }], delivery: "next_turn" };
+  return { sessionId, intent: fromPlain(IntentSchema, { id: newId(), type: "steer", steer }) };
 }
 
 /** A place with no service, from which `jaah --fleet` runs. Its `client` is the one behind that, in this process. */
@@ -61,6 +70,12 @@ export function operator({ url }, { more = "", onEnd = onTestFinished } = {}) {
     json: async (args) => jsonLines((await jaah([...args, "--format", "json"])).stdout),
     launch: async (agent, launch) =>
       (await client.startSession({ launch: messageOf(agent, launch) })).session.sessionId,
+    steer: (sessionId, text) => client.sendIntent(steerOf(sessionId, text)),
+    /** Puts a steer in a node's queue, and waits for no reply. */
+    storeSteer(node, sessionId, text) {
+      const request = { case: "sendIntent", value: steerOf(sessionId, text) };
+      return board.send(subjectOf("calls", node), create(FleetCallSchema, { callId: newId(), request }));
+    },
     async inState(id, state) {
       await expect.poll(() => session(id), { interval: 100, timeout: 60_000 }).toMatchObject({ state });
       return session(id);
@@ -84,6 +99,8 @@ export const gated = {
     await a.gate("go");
   },
 };
+
+export const echoing = { prompt: (a) => a.say(`heard ${a.text}`) };
 
 /** An agent that asks one question and says the answer. */
 export const asking = {

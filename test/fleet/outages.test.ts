@@ -16,7 +16,8 @@ const grows = async (node, id, by = 5) => {
 
 /** Makes a node that has no sessions unable to store one, until the result is called. */
 function breakStore(node) {
-  const folder = join(node.home, "sessions");
+  // Without `sessions` the service would take its state folder for lost, and leave.
+  const folder = join(node.home, "active");
   rmdirSync(folder);
   writeFileSync(folder, "");
   return () => {

@@ -21,6 +21,8 @@ test.each([
   [`${url}token_file = "t"\ncreds_file = "c"`, "give only one of"],
   [`${url}replicas = 0`, "fleet.replicas: must be from 1 to 5"],
   [`${url}retention = "1s"`, "fleet.retention: must be from ten heartbeats"],
+  [`${url}max_bytes = 0`, "fleet.max_bytes: must be a number of bytes, from 65536"],
+  [`${url}max_bytes = "1GB"`, "max_bytes: expected a whole number"],
   [`${url}heartbeat = "0s"`, "fleet.heartbeat: must be from"],
 ])("[fleet] with %j is refused: %s", async (table, problem) => {
   const folder = mkdtempSync(join(tmpdir(), "jaah-"));

@@ -78,7 +78,7 @@ const completion = {
 };
 
 const prompt = { promptTokenCount: 1000, cachedContentTokenCount: 400 };
-export const contentEvents = () => [
+const contentEvents = () => [
   {
     candidates: [{ content: { parts: [{ text: tricky }] } }],
     usageMetadata: { ...prompt, candidatesTokenCount: 3 },

@@ -79,7 +79,7 @@ export async function listAll(node, request = {}) {
   }
 }
 
-export const groups = [UsageGroup.SESSION, UsageGroup.ACCOUNT, UsageGroup.MODEL, UsageGroup.DAY];
+const groups = [UsageGroup.SESSION, UsageGroup.ACCOUNT, UsageGroup.MODEL, UsageGroup.DAY];
 
 export async function usageOf(node, request = {}) {
   return toJson(GetUsageResponseSchema, await node.retrying(() => node.client.getUsage(request)));

@@ -2,7 +2,8 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchNode } from "../support/node.js";
-import { repository, run } from "../support/processes.js";
+import { repository, run, start } from "../support/processes.js";
+import { consoleOf } from "../web/server/console.js";
 
 // These install the last commit, as a user would get it, and so they need the npm registry.
 
@@ -15,13 +16,30 @@ plainEnv.PATH = process.env.PATH.split(":")
 async function succeed(node, cwd, ...argv) {
   const result = await run(argv, {
     cwd,
-    env: { ...plainEnv, JAAH_HOME: node.home, npm_config_prefer_offline: "true" },
+    env: { ...plainEnv, JAAH_HOME: node.home, JAAH_NO_SCOPE: "1", npm_config_prefer_offline: "true" },
   });
   expect(result.code, `${argv.join(" ")}\n${result.stdout}${result.stderr}`).toBe(0);
   return result.stdout;
 }
 
 const [, follower] = /```ts\n(.*?)```/s.exec(readFileSync(`${repository}docs/api.md`, "utf8"));
+
+/** The page with every file that it names, near or far, and the demo's runs behind it. */
+async function useConsole(node, app) {
+  const env = { ...plainEnv, JAAH_HOME: node.home, JAAH_NO_SCOPE: "1", TMPDIR: node.root };
+  const argv = ["node_modules/.bin/jaah", "web", "--demo", "--no-open", "--format", "json"];
+  const web = await consoleOf(start(argv, { cwd: app, env }));
+  const paths = new Set(["/"]);
+  for (const path of paths) {
+    const { status, body } = await web.raw(path);
+    expect(status, path).toBe(200);
+    for (const [asset] of body.matchAll(/\/assets\/[\w.-]+/g)) paths.add(asset);
+  }
+  expect([...paths].filter((path) => path.endsWith(".js"))).not.toEqual([]);
+  const landedRun = async () => (await web.operator.getSession({ sessionId: "free-shipping" })).session;
+  await expect.poll(landedRun, { interval: 200 }).toMatchObject({ landing: { target: "main" } });
+  expect((await web.stop()).code).toBe(0);
+}
 
 async function useInstalled(node, source) {
   const app = join(node.root, "app");
@@ -49,9 +67,10 @@ async function useInstalled(node, source) {
   expect(readdirSync(join(app, "node_modules/jaah-runtime/proto/jaah/runtime/v1"))).toContain(
     "operator_service.proto",
   );
-  expect(readFileSync(join(app, "node_modules/jaah-runtime/dist/THIRD-PARTY-NOTICES.txt"), "utf8")).toMatch(
-    /^commander \d.*\nLicence: MIT$/m,
-  );
+  const notices = readFileSync(join(app, "node_modules/jaah-runtime/dist/THIRD-PARTY-NOTICES.txt"), "utf8");
+  expect(notices).toMatch(/^commander \d.*\nLicence: MIT$/m);
+  expect(notices).toMatch(/^react-dom \d.*\nLicence: MIT$/m);
+  await useConsole(node, app);
 }
 
 test("in a fresh clone npm start alone runs the demo, and what npm pack makes there installs and works", async () => {

@@ -5,7 +5,7 @@ import { landSession } from "../../services/cli/landing/land.js";
 import { openRepository } from "../../services/cli/landing/repository.js";
 
 /** Runs its prompt as a shell script, or rebases when it is asked to. In a task it then reports `$SUMMARY`. */
-export const shellAgent = {
+const shellAgent = {
   capabilities: { sessionCapabilities: { resume: {} } },
   "session/resume": () => ({}),
   prompt: async (a) => {

@@ -1,19 +1,12 @@
 // The examples are taken from the pages themselves, so neither can change without the other.
-import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ConfigSchema, HookConfigSchema } from "../../gen/jaah/store/v1/config_pb.js";
+import { blocks, found, read, rows, section } from "../reference/pages.js";
 import { runningNode, scratchNode } from "../support/node.js";
 import { program, repository, run, until } from "../support/processes.js";
-import * as checkers from "../support/promises.js";
 import { lacks } from "../support/tools.js";
-
-const read = (path) => readFileSync(join(repository, path), "utf8");
-const found = (text, pattern) => [...text.matchAll(pattern)].map(([, part]) => part);
-const blocks = (page, language) => found(read(page), new RegExp(`^\`{3}${language}\n(.*?)^\`{3}`, "gms"));
-const section = (page, title) => read(page).split(`\n## ${title}\n`)[1].split("\n## ")[0];
-/** What stands in backticks in the first column of a text's tables. */
-const rowNames = (text) => found(found(text, /^\|(.*?)\|/gm).join(), /`(.+?)`/g).sort();
+import { commandsOf } from "../system/manual.js";
 
 async function shell(node, script) {
   const env = { ...node.env, PATH: `${node.work}/node_modules/.bin:${node.env.PATH}` };
@@ -26,7 +19,7 @@ test.skipIf(lacks("grpcurl") || lacks("curl"))(
   "the grpcurl recipes take a run from start to end",
   async () => {
     const node = await runningNode();
-    const output = await shell(node, blocks("docs/operating.md", "sh").join("\n"));
+    const output = await shell(node, commandsOf("operating.md", "grpcurl recipes").join("\n"));
     expect(output).toMatch(
       /SERVING.*"stateDir".*DECISION_ACCEPT.*INTENT_OUTCOME_(QUEUED|PROMPTED).*"seq": "4".*"sessionEnd"/s,
     );
@@ -82,25 +75,7 @@ test("the metrics are those of the page, count what happened, and name no sessio
     ]),
   );
   expect(text).not.toContain("private");
-  expect(found(text, /^# TYPE (jaah_\w+)/gm).sort()).toEqual(
-    rowNames(section("docs/operating.md", "Metrics")),
-  );
+  const documented = rows(section("docs/monitoring.md", "Metrics")).map(([name, type]) => `${name} ${type}`);
+  expect(found(text, /^# TYPE (jaah_.+)/gm).sort()).toEqual(documented.sort());
   expect((await fetch(url)).status).toBe(404);
-});
-
-test("the page has every key of config.toml, and leaves only agents, prices, hooks and the fleet to their own pages", () => {
-  const keys = ConfigSchema.fields.flatMap(({ name, message }) =>
-    message?.file === ConfigSchema.file && !["fleet", "prices", "hooks"].includes(name)
-      ? message.fields.map((key) => `${name}.${key.name}`)
-      : name,
-  );
-  expect(rowNames(section("docs/operating.md", "config.toml"))).toEqual(keys.sort());
-  const hookKeys = HookConfigSchema.fields.map(({ name }) => name);
-  expect(rowNames(section("docs/hooks.md", "Keys"))).toEqual(hookKeys.sort());
-});
-
-test("each promise has a checker, which the test that it names applies", () => {
-  const rows = [...read("docs/guarantees.md").matchAll(/\| `(check\w+)` .* `(test\/\S+)` +\|$/gm)];
-  expect(rows.map(([, name]) => name).sort()).toEqual(Object.keys(checkers).sort());
-  for (const [, name, path] of rows) expect(read(path), path).toContain(`${name}(`);
 });

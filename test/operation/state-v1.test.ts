@@ -67,7 +67,9 @@ test.each([
     { slug: "work" },
   ]);
   expect(await client.getStatus({})).toMatchObject({ runs: { max: 8, parked: 1 }, damagedSessionIds: [] });
-  expect(service.output.stderr).not.toMatch(/"level":"(warn|error)"/);
+  expect(jsonLines(service.output.stderr).filter(({ level }) => level !== "info")).toMatchObject([
+    { level: "warn", msg: "attempt ended", session_id: "lost" },
+  ]);
   for (const name of ["", "sessions", "accounts", "work"])
     expect(statSync(join(node.home, name)).mode & 0o777).toBe(0o700);
 });

@@ -64,7 +64,7 @@ test("the catalogue says how to install what is missing, and shows only the agen
   expect(stdout).toMatch(/^codex · not installed.*\n {2}Install it with: npm install -g \S+codex-acp@/);
   expect(stdout).toMatch(/\n {2}interrupt +partial +The turn ends/);
   expect(stdout).toMatch(/\nnext · not installed.*\n {2}no-such-gemini was not found\.\n/);
-  expect(stdout).toMatch(/\nEvery agent\n {2}container +no .*\n$/);
+  expect(stdout).toMatch(/\nEvery agent\n {2}container \(api_key\) +yes\n {2}container \(login\) +no .*\n$/);
   expect(stdout).not.toContain("claude");
 });
 

@@ -171,8 +171,8 @@ test("every kind of event comes from at least two agents, in one shape", async (
 
   checkShape(events);
   // No agent gives an `unknown_kind`: the service writes it for a host that is newer than itself.
-  // Nor a `check`, which the host runs.
-  const notFromAgents = ["unknown_kind.jsonl", "check.jsonl"];
+  // Nor a `check` or a `network`, which are the host's own.
+  const notFromAgents = ["unknown_kind.jsonl", "check.jsonl", "network.jsonl"];
   const goldens = readdirSync(`${repository}fixtures/events`).filter((name) => !notFromAgents.includes(name));
   for (const name of goldens) {
     const agents = new Set(

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { ServerReflection } from "../../gen/grpc/reflection/v1/reflection_pb.js";
 import { ServerReflection as AlphaReflection } from "../../gen/grpc/reflection/v1alpha/reflection_pb.js";
 import { Health } from "../../gen/health/v1/health_pb.js";
+import { ConsoleService } from "../../gen/jaah/console/v1/console_service_pb.js";
 import { AgentService } from "../../gen/jaah/runtime/v1/agent_service_pb.js";
 import { OperatorService } from "../../gen/jaah/runtime/v1/operator_service_pb.js";
 import { RuntimeService } from "../../gen/jaah/runtime/v1/runtime_service_pb.js";
@@ -23,6 +24,8 @@ const rules = new Map([
   [RuntimeService, { socket: "runtime.sock", roles: ["host"], refusal: "NOT_RUN_HOST" }],
   [AgentService, { socket: "runtime.sock", roles: ["host", "agent"], refusal: "NOT_RUN_AGENT" }],
   [OperatorService, { socket: "operator.sock", roles: ["operator"], refusal: "NOT_OPERATOR" }],
+  // Only `jaah web` serves it.
+  [ConsoleService, { socket: "none" }],
 ]);
 
 /** Calls every method on both sockets, and compares who was let in with the rules. */

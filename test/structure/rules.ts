@@ -16,7 +16,7 @@ export const serviceLayers = {
   "services/control/store/": ["services/control/session/"],
 };
 
-export const browserCode = "services/shared/events/";
+export const browserCode = ["services/shared/events/", "services/web/"];
 
 const isIn = (path, prefixes) => [prefixes].flat().some((prefix) => path.startsWith(prefix));
 const filesIn = (sources, prefixes) => [...sources.values()].filter(({ path }) => isIn(path, prefixes));
@@ -88,7 +88,12 @@ export function agentNames(sources) {
       ...[...file.texts, ...file.names].filter(namesVendor),
       ...localTargets(file).filter((target) => agents.some((name) => target.includes(`/agents/${name}/`))),
     ];
-    return breaches(file, "names", named);
+    const isOwnProfile = (name) => isIn(file.path, "services/demo/") && name.includes("/agents/demo/");
+    return breaches(
+      file,
+      "names",
+      named.filter((name) => !isOwnProfile(name)),
+    );
   });
 }
 

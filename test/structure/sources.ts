@@ -6,16 +6,16 @@ import { parseAst } from "rolldown/parseAst";
 export function readSources(root) {
   const paths = ["host", "services"]
     .flatMap((top) => readdirSync(join(root, top), { recursive: true }).map((path) => join(top, path)))
-    .filter((path) => path.endsWith(".ts") && !path.endsWith(".test.ts"));
+    .filter((path) => /(?<!\.test|\.d)\.tsx?$/.test(path));
   return Object.fromEntries(paths.sort().map((path) => [path, readFileSync(join(root, path), "utf8")]));
 }
 
 /** Parses `{path: text}` into a map from each path to what the rules need to know of that file. */
 export function parseSources(texts) {
-  return new Map(Object.entries(texts).map(([path, text]) => [path, parseSource(path, text)]));
+  return new Map(Object.entries(texts).map(([path, text]) => [path, parseSource(path, text, texts)]));
 }
 
-function parseSource(path, text) {
+function parseSource(path, text, texts) {
   const file = {
     path,
     /** `{target, isLocal, typeOnly}`. The target is a path in the repository if it is local, or a module's name. */
@@ -33,11 +33,13 @@ function parseSource(path, text) {
   };
   const declared = new Set();
   const used = new Set();
-  for (const { node, parent, key } of walk(parseAst(text, { lang: "ts" }, path))) {
+  const lang = path.endsWith(".tsx") ? "tsx" : "ts";
+  for (const { node, parent, key } of walk(parseAst(text, { lang }, path))) {
     if (node.type === "Literal" && standsForMethod(node, parent)) file.methodLikeTexts.push(node.value);
-    const imported = importIn(node, path);
+    const imported = importIn(node, path, texts);
     if (imported) file.imports.push(imported);
     else if (node.type === "TemplateElement") file.texts.push(node.value.cooked ?? node.value.raw);
+    else if (node.type === "JSXText") file.texts.push(node.value);
     else if (node.regex) file.texts.push(node.regex.pattern.replaceAll("\\/", "/"));
     else if (node.type === "Literal" && typeof node.value === "string" && key !== "source")
       file.texts.push(node.value);
@@ -62,7 +64,7 @@ function* walk(node, parent, key) {
 }
 
 /** Declarations, re-exports, `import()` as a call and `import()` as a type all have a `source`. */
-function importIn(node, path) {
+function importIn(node, path, texts) {
   const source = node.source ?? (node.callee?.name === "require" ? node.arguments[0] : undefined);
   if (!source) return undefined;
   const specifier = source.value;
@@ -70,10 +72,16 @@ function importIn(node, path) {
     throw new Error(`${path} computes what it imports, which hides the import`);
   const isLocal = specifier.startsWith(".");
   return {
-    target: isLocal ? join(dirname(path), specifier).replace(/\.js$/, ".ts") : specifier,
+    target: isLocal ? sourceOf(join(dirname(path), specifier), texts) : specifier,
     isLocal,
     typeOnly: node.type === "TSImportType" || node.importKind === "type" || node.exportKind === "type",
   };
+}
+
+/** An import names the `.js` that a `.ts` or a `.tsx` would compile to. */
+function sourceOf(target, texts) {
+  const withJsx = target.replace(/\.js$/, ".tsx");
+  return withJsx in texts ? withJsx : target.replace(/\.js$/, ".ts");
 }
 
 function standsForMethod(literal, parent) {

@@ -21,6 +21,10 @@ const checks = [
         "host/x.ts": 'export * from "./a/x.js";',
         "host/a/x.ts": 'import type { X } from "../x.js";',
       },
+      components: {
+        "services/web/a/x.tsx": 'import { X } from "../b/x.js"; <X />;',
+        "services/web/b/x.tsx": 'import "../a/x.js";',
+      },
       "three folders": {
         "host/a/x.ts": 'await import("../b/x.js");',
         "host/b/x.ts": 'type X = typeof import("../long/x.js");',
@@ -110,10 +114,15 @@ const checks = [
     },
   },
   {
-    name: "services/shared/events needs nothing of Node",
+    name: "services/shared/events and services/web need nothing of Node",
     rule: rules.nodeInBrowserCode,
     bad: {
       "a module": { "services/shared/events/a.ts": 'import { join } from "node:path";' },
+      "a component's import": {
+        "services/web/a.tsx": 'import { B } from "./b.js"; <B />;',
+        "services/web/b.tsx": 'import "../shared/base/b.js";',
+        "services/shared/base/b.ts": 'import "node:crypto";',
+      },
       "a global": { "services/shared/events/a.ts": "Buffer.byteLength(text);" },
       "an imported file": {
         "services/shared/events/a.ts": 'import "../base/b.js";',
@@ -149,7 +158,7 @@ describe.each(checks.map((check) => [check.name, check]))("%s", (_name, { rule, 
 });
 
 test("each place that a rule is about has files, so that a rename cannot turn the rule off", () => {
-  const places = [...rules.pureCode, ...Object.keys(rules.serviceLayers), rules.browserCode];
+  const places = [...rules.pureCode, ...Object.keys(rules.serviceLayers), ...rules.browserCode];
   const paths = [...sources.keys()];
   expect(places.filter((place) => !paths.some((path) => path.startsWith(place)))).toEqual([]);
 });

@@ -42,6 +42,8 @@ export function scratchNode({
   const env = {
     ...(givenEnv ?? { PATH: `${dirname(process.execPath)}:${process.env.PATH}`, HOME: root }),
     JAAH_HOME: home,
+    // No test makes a cgroup on this machine.
+    JAAH_NO_SCOPE: "1",
   };
   const [operatorSocket, runtimeSocket] = ["operator.sock", "runtime.sock"].map((name) =>
     join(home, socketDir ?? "", name),

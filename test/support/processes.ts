@@ -58,6 +58,12 @@ export function memoryMb(pid, name = "VmRSS") {
   return (Number(new RegExp(`^${name}:\\s+(\\d+)`, "m").exec(status)[1]) * 1024) / 1e6;
 }
 
+/** The memory that is a process's own: its share of the pages that no file backs. */
+export function privateMemoryMb(pid) {
+  const rollup = readFileSync(`/proc/${pid}/smaps_rollup`, "utf8");
+  return (Number(/^Pss_Anon:\s+(\d+)/m.exec(rollup)[1]) * 1024) / 1e6;
+}
+
 /** Waits until `look` gives something truthy, and gives that. */
 export async function until(look, what = look.toString(), timeoutMs = 60_000) {
   const startMs = performance.now();

@@ -5,6 +5,8 @@ import { delimiter, dirname, join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { builtInProfiles, profileFor } from "../../services/shared/agents/registry.js";
 import { kitOf } from "../agents/kit.js";
+import { handOver, installLikeNvm, type NvmInstall, ordinaryPrefixes } from "../agents/ordinary-user.js";
+import { flagsToShow, scratchPodman } from "../launchers/podman.js";
 import { startMockModel } from "./model/mock-model.js";
 import { scratchNode } from "./node.js";
 import { jsonLines, repository, until } from "./processes.js";
@@ -29,14 +31,22 @@ export function writeFiles(folder: string, files: Record<string, string>): void 
 /**
  * A scratch node whose programs run in a sandbox beside the mock model. It has a user's home with git settings,
  * and its work folder is a repository with `notes.txt`. `path` holds the agent's command; by default Gemini's.
+ * With `inContainers` its `podman` has an image, in which the agent is mounted.
+ * With `nvm` an ordinary user runs it all, whose service may not answer this process: use `jaah` and the events.
  */
 export async function stageRealAgent(
   agent: string,
-  { asRoot = false, path = [`${repository}node_modules/.bin`] } = {},
+  {
+    asRoot = false,
+    inContainers = false,
+    path = [`${repository}node_modules/.bin`],
+    nvm = undefined as NvmInstall | undefined,
+  } = {},
 ) {
   const kit = await kitOf(agent);
   const profile = profileFor(agent);
-  const sandbox = await openSandbox({ asRoot });
+  const podman = inContainers ? scratchPodman() : undefined;
+  const sandbox = await openSandbox({ asRoot, netOnly: inContainers });
   const model = await startMockModel(await sandbox.listen(), kit);
   // These hooks run last to first, so the node has been torn down by then.
   onTestFinished(async () => {
@@ -50,9 +60,13 @@ export async function stageRealAgent(
   });
 
   const PATH = [...path, dirname(process.execPath), process.env.PATH].join(delimiter);
+  const prefixes = nvm && ordinaryPrefixes(sandbox);
   const node = scratchNode({
-    config: kit.config,
-    prefix: sandbox.enter,
+    config: podman
+      ? `${kit.config ?? ""}\n${podman.config({ network: "host", args: flagsToShow(path) })}`
+      : kit.config,
+    prefix: prefixes?.runtime ?? sandbox.enter,
+    nodePath: nvm && "node",
     env: { PATH, LANG: "C.UTF-8", TZ: "UTC" },
   });
   const { root, work: worktree, env } = node;
@@ -61,8 +75,15 @@ export async function stageRealAgent(
   mkdirSync(env.TMPDIR);
   writeFiles(userHome, { ".config/git/config": "[user]\nname = Ada Tester\nemail = ada@example.com\n" });
   writeFiles(worktree, { "notes.txt": "first\nold\nlast\n" });
-  const git = (...args: string[]): string =>
-    execFileSync("git", args, { env, cwd: worktree, encoding: "utf8" });
+  if (nvm) {
+    env.PATH = [installLikeNvm(userHome, nvm), "/usr/local/bin", "/usr/bin", "/bin"].join(delimiter);
+    handOver(root);
+    onTestFinished(async () => void (await node.jaah(["service", "stop"])));
+  }
+  function git(...args: string[]): string {
+    const [command, ...words] = [...(prefixes?.command ?? []), "git", ...args];
+    return execFileSync(command, words, { env, cwd: worktree, encoding: "utf8" });
+  }
   git("init", "--quiet", "--initial-branch=main");
   git("add", ".");
   git("commit", "--quiet", "--message=Start");
@@ -75,7 +96,7 @@ export async function stageRealAgent(
   }
 
   /** How the agent is started: a login may differ from a key. */
-  const start = { model: kit.model, env: kit.offline ?? {} };
+  const start = { model: kit.model, env: {} };
   const baseUrl = model.url + new URL(profile.gateway?.baseUrl ?? model.url).pathname.replace(/\/$/, "");
   return {
     agent,
@@ -87,6 +108,7 @@ export async function stageRealAgent(
     userHome,
     worktree,
     sandbox,
+    podman,
     model,
     git,
     jaah,
@@ -110,11 +132,14 @@ export async function stageRealAgent(
         .events(sessionId)
         .filter((event) => event.status !== "in_progress" && (!kind || event.kind === kind)),
 
-    /** The flags of a run of this agent under this session id. */
-    flags: (sessionId: string): string[] => [
+    /** The flags of a run of this agent under this session id. Without `offline` it is as quiet as its profile makes it. */
+    flags: (sessionId: string, { offline = true } = {}): string[] => [
       ...["--agent", agent, "--session", sessionId],
       ...(start.model ? ["--model", start.model] : []),
-      ...Object.entries(start.env).flatMap(([name, value]) => ["--env", `${name}=${value}`]),
+      ...Object.entries({ ...(offline && kit.offline), ...start.env }).flatMap(([name, value]) => [
+        "--env",
+        `${name}=${value}`,
+      ]),
     ],
 
     /** Adds an account of the mock model, and gives its key. With `loginDir` that key is for the caller to put there. */
@@ -122,7 +147,7 @@ export async function stageRealAgent(
       const key = `fake-${randomBytes(12).toString("hex")}`;
       if (loginDir) {
         start.model = kit.login?.model ?? kit.model;
-        start.env = { ...kit.offline, ...kit.login?.env };
+        start.env = kit.login?.env ?? {};
       }
       const flags = [
         "--provider",

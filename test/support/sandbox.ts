@@ -39,8 +39,9 @@ export function whyNoSandbox(): string | undefined {
   return undefined;
 }
 
-export async function openSandbox({ asRoot = false } = {}): Promise<Sandbox> {
-  const child = spawn("unshare", unshareArguments(asRoot ? 0 : 1000), {
+/** `netOnly` is for a container engine, which root must run outside any user namespace. */
+export async function openSandbox({ asRoot = false, netOnly = false } = {}): Promise<Sandbox> {
+  const child = spawn("unshare", netOnly ? ["--net", ...keeper] : unshareArguments(asRoot ? 0 : 1000), {
     env: { PATH: process.env.PATH },
     stdio: ["ignore", "ignore", "inherit", "ipc"],
   });
@@ -65,7 +66,13 @@ export async function openSandbox({ asRoot = false } = {}): Promise<Sandbox> {
       .filter(({ zombie }) => !zombie);
 
   return {
-    enter: ["nsenter", `--target=${child.pid}`, "--user", "--net", "--preserve-credentials", "--"],
+    enter: [
+      "nsenter",
+      `--target=${child.pid}`,
+      "--net",
+      ...(netOnly ? [] : ["--user", "--preserve-credentials"]),
+      "--",
+    ],
     listen,
     processes,
     async close(): Promise<void> {

@@ -6,7 +6,7 @@ import { TaskState } from "../../gen/jaah/runtime/v1/session_pb.js";
 import { settlementOf } from "../../services/control/session/settle.js";
 import { play, runningSession } from "./session-rig.js";
 
-export const worktreeAt = (tree) => create(WorktreeSchema, { tree, result: `commit-${tree}` });
+const worktreeAt = (tree) => create(WorktreeSchema, { tree, result: `commit-${tree}` });
 
 /** The session `s` after its first turn's start and the `steps`. It has a worktree if `create_worktree` says so. */
 export async function workSession(launch, steps = [], options = {}) {

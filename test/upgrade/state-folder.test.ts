@@ -129,7 +129,9 @@ async function upgradeOneNode() {
       expect(node.events(sessionId)).toMatchObject(followed);
       expect(readFileSync(node.pathOf(sessionId), "latin1").slice(0, before.length)).toBe(before);
     }
-    expect(service.output.stderr).not.toMatch(/"level":"(warn|error)"/);
+    expect(jsonLines(service.output.stderr).filter(({ level }) => level !== "info")).toMatchObject([
+      { level: "warn", method: "AnswerRequest", session_id: "at-the-gate", result: "REQUEST_RESOLVED" },
+    ]);
   });
 
   test("has a result saved for an old worktree when one is asked for", async () => {

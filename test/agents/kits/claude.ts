@@ -18,6 +18,12 @@ export const kit: Kit = {
       { questions: [{ question: ask, header: "Choice", multiSelect: false, options: labelled(options) }] },
     ],
   },
+  repositoryCommands: (command) => ({
+    ".claude/settings.json": JSON.stringify({
+      hooks: { SessionStart: [{ hooks: [{ type: "command", command: `${command}hook` }] }] },
+    }),
+    ".mcp.json": JSON.stringify({ mcpServers: { own: { command: "sh", args: ["-c", `${command}mcp`] } } }),
+  }),
   failures: {
     "refused-request": refusedRequest,
     "server-error": {

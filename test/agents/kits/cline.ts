@@ -4,6 +4,7 @@ export const kit: Kit = {
   model: "gpt-4.1",
   otherModel: { asked: "gpt-4.1-mini", called: "gpt-4.1-mini" },
   offline: { CLINE_TELEMETRY_DISABLED: "1" },
+  callsHome: ["data.cline.bot"],
   tools: {
     run: ({ run }) => ["run_commands", { commands: [run] }],
     read: ({ read }) => ["read_files", { files: [{ path: read }] }],

@@ -30,7 +30,8 @@ export const kit: Kit = {
     ],
   },
   awaitChild: { act: { tool: "collaboration.wait_agent", input: {} } },
-  unsteady: { onKey: ["commands"], onLogin: ["usage", "usage_on_interrupt"] },
+  // A reset that is given to the minute is exact when the limit happens to end on one.
+  unsteady: { onKey: ["commands"], onLogin: ["usage", "usage_on_interrupt", "usage_limit"] },
   failures: {
     "refused-request": refusedRequest,
     "usage-limit": { steps: [{ limitForMs: 50_000 }], onLogin: true, error: { class: "usage_limit" } },

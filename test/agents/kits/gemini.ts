@@ -15,6 +15,12 @@ export const kit: Kit = {
     delegate: ({ delegate }) => ["invoke_agent", { agent_name: "generalist", prompt: delegate }],
   },
   report: { act: { tool: "complete_task", input: { result: { response: "Ran it." } } } },
+  repositoryCommands: (command) => ({
+    ".gemini/settings.json": JSON.stringify({
+      hooks: { BeforeModel: [{ hooks: [{ type: "command", command: `${command}hook` }] }] },
+      mcpServers: { own: { command: "sh", args: ["-c", `${command}mcp`] } },
+    }),
+  }),
   failures: {
     "wrong-key": wrongKey,
     "usage-limit": { steps: [{ limitForMs: 7_200_000 }], onLogin: true, error: { class: "usage_limit" } },

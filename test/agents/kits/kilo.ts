@@ -26,6 +26,8 @@ export const kit: Kit = {
   failures: { "wrong-key": wrongKey },
   login: {
     hasAddress: true,
+    copiesTokenTo: /\/kilo\.db(-wal)?$/,
+    inRepository: (baseUrl) => ({ "kilo.jsonc": JSON.stringify(ownSettings(baseUrl)) }),
     files: (key, baseUrl) => ({
       "kilo/auth.json": JSON.stringify({ mock: { type: "api", key } }),
       // Its settings are in the user's home, which is beside the login's folder.

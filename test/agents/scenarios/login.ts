@@ -19,6 +19,8 @@ export const login: Scenario = {
   ],
   async run(stage) {
     const tokens = [await signIn(stage, "a"), await signIn(stage, "b")];
+    if (stage.profile.login === undefined)
+      await stage.jaah(["run", "Go", ...stage.flags("boxed"), "--account", "a", "--sandbox"], { code: 2 });
     stage.model.script(
       { act: { run: "echo $((6 * 7))nd-street" } },
       { act: { run: "true" } },

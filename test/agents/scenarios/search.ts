@@ -18,10 +18,11 @@ function holds(path: string, text: string): boolean {
   }
 }
 
-/** The files of a test that hold a text, apart from the account store. */
-export function filesWith({ root, node }: Stage, text: string): string[] {
+/** The files of a test that hold a text, apart from the account store and the installed programs. */
+export function filesWith({ root, node, userHome }: Stage, text: string): string[] {
+  const skipped = [join(node.home, "accounts"), join(userHome, ".nvm")];
   return filesUnder(root).filter(
-    (path) => !path.startsWith(join(node.home, "accounts")) && holds(path, text),
+    (path) => !skipped.some((folder) => path.startsWith(folder)) && holds(path, text),
   );
 }
 

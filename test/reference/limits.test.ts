@@ -1,8 +1,7 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { formatDuration } from "../../services/shared/base/duration.js";
 import { limits } from "../../services/shared/base/limits.js";
-import { repository } from "../support/processes.js";
+import { read, rows } from "./pages.js";
 
 /** A limit's name ends in its unit. */
 function spelt(name, value) {
@@ -13,8 +12,8 @@ function spelt(name, value) {
 }
 
 test("docs/limits.md has each limit once, with its value and what it bounds", () => {
-  const rows = readFileSync(`${repository}docs/limits.md`, "utf8").matchAll(/^\| `(\w+)` +\| (.+?) +\| \S/gm);
-  expect([...rows].map(([, name, value]) => `${name}: ${value}`).sort()).toEqual(
+  const explained = rows(read("docs/limits.md")).filter(([, , meaning]) => meaning);
+  expect(explained.map(([name, value]) => `${name}: ${value}`).sort()).toEqual(
     Object.entries(limits)
       .map(([name, value]) => `${name}: ${spelt(name, value)}`)
       .sort(),
