@@ -121,7 +121,8 @@ test.each(["in a turn", "after its agent has left"])(
     await node.stop();
     agent.release("away");
     const [agentPid] = await until(() => agent.notes().length > 0 && agent.notes());
-    if (when !== "in a turn") await until(() => !isRunning(agentPid));
+    // The host knows of the exit only once it has reaped the agent.
+    if (when !== "in a turn") await until(() => statOf(agentPid) === undefined);
 
     process.kill(host_pid, "SIGTERM");
     await until(() => !isRunning(host_pid), "the host to leave", limits.spoolAfterMs / 3);
