@@ -49,6 +49,7 @@ describe.each(widths)("on %s", (_, viewport) => {
     await button(page, "Approve").click();
     await button(page, "Land").click();
     await field(page, "Squash onto main").check();
+    expect(await page.getByLabel("Commit message").getAttribute("placeholder")).toBe("Add a, again");
     await page.getByLabel("Commit message").fill("Add the letter a");
     await expectUsable(page);
     await button(dialogOf(page), "Land").click();

@@ -108,7 +108,7 @@ export function LandDialog({ session, result, onClose }: LandDialogProps): React
           Commit message
           <textarea
             rows={2}
-            placeholder="By default, the task's summary"
+            placeholder={plan?.defaultMessage}
             value={message}
             onChange={({ target }) => draft.set(target.value)}
           />

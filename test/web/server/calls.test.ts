@@ -89,6 +89,15 @@ test("a landing that conflicts is data, and lands once the agent has rebased", a
   expect((await web.console.landRun(squash)).status).toBe(LandingStatus.ALREADY_LANDED);
 });
 
+test("a landing with no message has the one that its plan showed", async () => {
+  const sessionId = await repo.work("touch planned");
+  const { defaultMessage } = await web.console.planLanding({ sessionId });
+
+  await web.console.landRun({ sessionId, way: LandingWay.SQUASH });
+
+  expect(repo.sh("git log -1 --format=%B").split("\n\nJaah-Session")[0]).toBe(defaultMessage);
+});
+
 test("a run of another repository lands there, and a failed one only by force", async () => {
   const other = project(node, "git clone -q --bare . ../remote.git; git remote add far ../remote.git");
   const sessionId = await other.work("touch new; false");
