@@ -42,10 +42,14 @@ function shortened(line: string): string {
   return /^(.{20,}?)\. /.exec(start)?.[1] ?? `${start.replace(/ \S*$/, "")}…`;
 }
 
+export function joinWords({ subject, body }: Pick<Work, "subject" | "body">): string {
+  return [subject, body].filter(Boolean).join("\n\n");
+}
+
 /** The trailers come last, where no summary can forge them. A later landing finds its earlier ones by them. */
 export function commitMessage({ sessionId, result, subject, body }: Work): string {
   const trailers = `Jaah-Session: ${sessionId}\nJaah-Result: ${result}`;
-  return `${[subject, body, trailers].filter(Boolean).join("\n\n")}\n`;
+  return `${joinWords({ subject, body })}\n\n${trailers}\n`;
 }
 
 /** The result that a commit with this message has landed, if it is one of this session's. */

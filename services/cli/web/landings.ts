@@ -14,7 +14,7 @@ import { isCommitId } from "../../shared/git/output.js";
 import { getSession } from "../calls/queries.js";
 import { refuseFirstRelease, repeatAfterBreak } from "../calls/results.js";
 import { type LandOptions, landSession } from "../landing/land.js";
-import { wordsOf } from "../landing/message.js";
+import { joinWords, wordsOf } from "../landing/message.js";
 import type { LandingOutcome } from "../landing/outcome.js";
 import { requireGh } from "../landing/pull-request.js";
 import { remoteToPushTo } from "../landing/push.js";
@@ -38,14 +38,13 @@ export function createLandings(place: Place): Landings {
       const session = await getSession(node, sessionId);
       const repository = await repositoryFor(place, session, folder);
       const remote = await remoteToPushTo(repository).catch(() => undefined);
-      const { subject, body } = wordsOf(session);
       return {
         folder: repository.git.cwd,
         branch: await currentBranch(repository),
         remote: remote?.name,
         canOpenPullRequest: remote !== undefined && (await hasGh(repository)),
         doubts: session.state === SessionState.ENDED ? doubtsAbout(session) : [],
-        defaultMessage: `${subject}\n\n${body}`.trimEnd(),
+        defaultMessage: joinWords(wordsOf(session)),
       };
     },
 
