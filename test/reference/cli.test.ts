@@ -1,12 +1,19 @@
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseBatch } from "../../services/cli/batch/file.js";
 import { createProgram } from "../../services/cli/program.js";
 import { exitCodes } from "../../services/cli/terminal/exit.js";
-import { repository } from "../support/processes.js";
 import { pages } from "./all-pages.js";
-import { blocks, bullets, found, inBackticks, namesInColumn, read, rows, section } from "./pages.js";
+import {
+  blocks,
+  bullets,
+  found,
+  inBackticks,
+  namesInColumn,
+  read,
+  rows,
+  section,
+  sourceOf,
+} from "./pages.js";
 
 const page = "docs/cli.md";
 const program = await createProgram();
@@ -75,10 +82,7 @@ test("the page has each exit code, and no other", () => {
 });
 
 test("the page has each check of doctor, and no other", () => {
-  const folder = "services/cli/doctor";
-  const checks = readdirSync(join(repository, folder))
-    .filter((name) => !name.endsWith(".test.ts"))
-    .flatMap((name) => found(read(join(folder, name)), /\b(?:ok|warning|problem|relayFinding)\(\s*"(\w+)"/g));
+  const checks = found(sourceOf("services/cli/doctor"), /\b(?:ok|warning|problem|relayFinding)\(\s*"(\w+)"/g);
   expect(sorted(namesInColumn(section(page, "Doctor")))).toEqual(sorted(checks));
 });
 

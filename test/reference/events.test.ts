@@ -1,21 +1,18 @@
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { EventSchema, UsageSourceSchema } from "../../gen/jaah/runtime/v1/event_pb.js";
-import { repository } from "../support/processes.js";
-import { blocks, bullets, fieldNames, found, inBackticks, namesInColumn, read, section } from "./pages.js";
+import {
+  blocks,
+  bullets,
+  fieldNames,
+  found,
+  inBackticks,
+  namesInColumn,
+  read,
+  section,
+  sourceOf,
+} from "./pages.js";
 
 const page = "docs/events.md";
-
-function sourceOf(...folders) {
-  const paths = folders.flatMap((folder) =>
-    readdirSync(join(repository, folder), { recursive: true }).map((name) => join(folder, name)),
-  );
-  return paths
-    .filter((path) => /(?<!\.test)\.ts$/.test(path))
-    .map(read)
-    .join("\n");
-}
 
 test("the page has each key of the line, in its table and in its example", () => {
   const keys = Object.keys(JSON.parse(read("fixtures/events/plan.jsonl").split("\n")[0]));

@@ -1,5 +1,5 @@
 // Reads the parts of the manual that tests compare with the code.
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { repository } from "../support/processes.js";
 
@@ -28,3 +28,14 @@ export const bullets = (text) =>
   found(text, /^- (.*(?:\n {2}.*)*)/gm).map((item) => item.replace(/\n +/g, " "));
 
 export const fieldNames = (schema) => schema.fields.map(({ name }) => name);
+
+/** The text of the source files in some folders, without their tests. */
+export function sourceOf(...folders) {
+  const paths = folders.flatMap((folder) =>
+    readdirSync(join(repository, folder), { recursive: true }).map((name) => join(folder, name)),
+  );
+  return paths
+    .filter((path) => /(?<!\.test)\.ts$/.test(path))
+    .map(read)
+    .join("\n");
+}
