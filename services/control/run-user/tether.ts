@@ -4,12 +4,11 @@ import { limits } from "../../shared/base/limits.js";
 
 /**
  * Runs a program beside a watcher, which reads a pipe that only the service holds and so learns when that closes.
- * SIGTERM comes first, as git then removes its locks. The shell runs its trap once the program has ended,
- * or when it tries to say so on a stderr that has gone.
+ * SIGTERM comes first, as git then removes its locks. The watcher waits out the grace even if the program ends at once,
+ * since a lock may be that of a child, as in `git worktree add`.
  * What the program leaves in its group at an ordinary end is told to go too.
  */
 const script = `
-trap 'kill -KILL 0' TERM PIPE
 (trap '' TERM; read -r _ <&3; kill -TERM 0; sleep ${limits.programGraceMs / 1000}; kill -KILL 0) >/dev/null 2>&1 &
 "$@" 3<&-
 status=$?
