@@ -12,7 +12,7 @@ import { hooksNotes } from "./hooks-note.js";
 import { copyIncluded } from "./included-files.js";
 import { insideOf, setAgentHead } from "./inside.js";
 import type { Plan } from "./plan.js";
-import { setRefs } from "./refs.js";
+import { removeRefLock, setRefs } from "./refs.js";
 import { holdingRepository, removeFolder, removeRefs } from "./removal.js";
 import { isConfinedSite, isUnready, locate, repositoryAt, type Site } from "./site.js";
 import { fillSubmodules } from "./submodules.js";
@@ -65,6 +65,7 @@ export async function recreateWorktree(
   const add = (...where: string[]): Promise<string> =>
     holdingRepository(repository, () => from.run(["worktree", "add", "--quiet", "--no-checkout", ...where]));
   const isFree = (await commitOf(repository, `refs/heads/${site.branch}`)) === undefined;
+  if (isFree) await removeRefLock(repository, `refs/heads/${site.branch}`);
   // Its branch may be checked out elsewhere by now, or have other commits.
   const onBranch = branch ? [path, branch] : isFree ? ["-b", site.branch, path, head] : undefined;
   const detached = (): Promise<string> => add("--detach", path, head);

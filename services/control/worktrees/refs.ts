@@ -38,8 +38,12 @@ async function change(repository: Git, sessionId: string, commands: string[]): P
     repository.run(["update-ref", "--no-deref", "--stdin"], { input: commands.join("") });
   await update().catch(async () => {
     // Nobody else writes these refs, so a lock is that of a git that was killed.
-    for (const name of refNames)
-      await removeAs(repository.user, join(repository.folder, `${refOf(sessionId, name)}.lock`));
+    for (const name of refNames) await removeRefLock(repository, refOf(sessionId, name));
     await update();
   });
+}
+
+/** A git that is killed leaves its lock, and every later write of that ref fails on it. */
+export function removeRefLock({ user, folder }: Git, ref: string): Promise<void> {
+  return removeAs(user, join(folder, `${ref}.lock`));
 }

@@ -1,10 +1,12 @@
 // What removing a worktree would lose, and the removal.
 
 import { existsSync } from "node:fs";
-import { dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Worktree } from "../../../gen/jaah/runtime/v1/event_pb.js";
+import { messageOf } from "../../shared/base/errors.js";
 import { commitOf } from "../../shared/git/commits.js";
 import { shortCommit } from "../../shared/git/output.js";
+import { realOf } from "../../shared/linux/real-paths.js";
 import { removeAs } from "../run-user/files.js";
 import { runProgram } from "../run-user/programs.js";
 import type { State } from "../session/state.js";
@@ -15,7 +17,7 @@ import type { Git } from "./git.js";
 import { isUndone } from "./landed.js";
 import { commitsBeyond } from "./left-work.js";
 import { isMerged, otherRefs } from "./merged.js";
-import { deleteRefs } from "./refs.js";
+import { deleteRefs, removeRefLock } from "./refs.js";
 import { hasFolder, locate, type Site } from "./site.js";
 
 const repositoryLocks = createLocks();
@@ -82,9 +84,23 @@ export async function removeFolder({ user, path, madeAt }: Site, repository: Git
   for (const place of new Set([path, madeAt])) {
     if (repository === undefined || existsSync(place)) continue;
     const forget = ["worktree", "remove", "--force", "--force", place];
-    await holdingRepository(repository, () => repository.run(forget)).catch(() => {});
+    await holdingRepository(repository, () =>
+      repository.run(forget).catch(() => removeTornRecord(repository, place)),
+    ).catch(() => {});
   }
   await removeAs(user, bin);
+}
+
+/**
+ * A `git worktree add` that is killed may leave its record with an empty `commondir`.
+ * Git then refuses to list, add or remove any worktree of the repository, that one included.
+ */
+async function removeTornRecord({ user, folder }: Git, place: string): Promise<void> {
+  const link = join(realOf(dirname(place)), basename(place), ".git");
+  const script = `for record in "$1"/worktrees/*; do
+    if test ! -s "$record/commondir" && grep -qsxF -- "$2" "$record/gitdir"; then rm -rf -- "$record"; fi
+  done`;
+  await runProgram(user, ["sh", "-c", script, "sh", folder, link]);
 }
 
 /** Removes the session's refs and its branch. A branch that the agent made stays. Hold the site. */
@@ -93,7 +109,11 @@ export async function removeRefs({ sessionId, branch, path, madeAt }: Site, repo
   if (madeAt !== path && existsSync(madeAt)) return;
   await holdingRepository(repository, async () => {
     await deleteRefs(repository, sessionId);
-    // It may be checked out elsewhere by now, or gone.
-    await repository.run(["branch", "--delete", "--force", branch]).catch(() => {});
+    await removeRefLock(repository, `refs/heads/${branch}`);
+    await repository.run(["branch", "--delete", "--force", branch]).catch((error) => {
+      // It may be checked out elsewhere by now, or gone. Any other failure calls for another try.
+      const isRefused = error.exitCode === 1 && !messageOf(error).includes("packed-refs.lock");
+      if (!isRefused) throw error;
+    });
   });
 }
