@@ -10,6 +10,7 @@ export const kit: Kit = {
     edit: ({ edit, from, to }) => ["edit", { path: edit, edits: [{ oldText: from, newText: to }] }],
   },
   reportedCalls: () => [],
+  unsteady: { onKey: ["edits"] },
   framesLack: ["approval"],
   login: {
     hasAddress: true,

@@ -13,7 +13,9 @@ export const abilities: Abilities = {
   add_dir: no("It has no way to take a further root, so such a run fails at its start."),
   commands: works(),
   failed_commands: works(),
-  edits: works(),
+  edits: partly(
+    "An edit has no diff if its adapter reads the file only after pi has written it, as on a busy machine.",
+  ),
   steer: partly("A steer waits for the turn to end, and is the next prompt."),
   interrupt: works(),
   resume: works(),
