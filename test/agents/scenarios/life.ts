@@ -54,6 +54,9 @@ export const life: Scenario = {
 
 async function work(stage: Stage): Promise<Found> {
   const notes = join(stage.worktree, "notes.txt");
+  // Longer than the context of a patch, which would otherwise pass for the whole file.
+  const notesWith = (word: string) => `first\n${word}\n${"more\n".repeat(20)}last\n`;
+  writeFileSync(notes, notesWith("old"));
   const command = "git config user.name; env; exit 3";
   stage.model.script(
     { think: "A command comes first.", act: { run: command } },
@@ -78,7 +81,7 @@ async function work(stage: Stage): Promise<Found> {
   });
   expect(stage.finished(id, "reasoning")[0].data.text).toContain("A command comes first.");
   expect(stage.finished(id, "assistant_message").at(-1).data.text).toBe("The password is swordfish.");
-  expect(readFileSync(notes, "utf8")).toBe("first\nnew\nlast\n");
+  expect(readFileSync(notes, "utf8")).toBe(notesWith("new"));
   // The model has read the shell's variables, so a key among them would be in its calls.
   const home = `HOME=${stage.userHome}`;
   const { body } = stage.model.calls.findLast(({ isTurn }) => isTurn);
@@ -96,7 +99,7 @@ async function work(stage: Stage): Promise<Found> {
   return {
     commands: ran.data.exit_code === 3 && ran.data.output?.includes(home) ? "yes" : "partial",
     failed_commands: ran.status === "failed" ? "yes" : "no",
-    edits: diff?.new_text === "first\nnew\nlast\n" ? "yes" : "partial",
+    edits: diff?.new_text === notesWith("new") ? "yes" : "partial",
   };
 }
 

@@ -10,7 +10,7 @@ export const abilities: Abilities = {
     "The first line of a slow command's output may be missing, and so may parts of a very long one. A command that its sandbox stops may not show at all.",
   ),
   failed_commands: works(),
-  edits: works(),
+  edits: partly("A diff has the changed part, not the whole file."),
   steer: works(),
   interrupt: partly("The turn ends, but a running command goes on until the run is closed."),
   resume: works(),
