@@ -1,6 +1,7 @@
 // What is done to a session that stays open after its first turn.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import type { Stage } from "../../support/real-agent.js";
 import type { Level } from "./scenario.js";
@@ -20,13 +21,18 @@ export async function prompt(stage: Stage, text: string) {
 
 /** Interrupts a turn in its second command, which would never end. `meanwhile` runs beside that command. */
 export async function interrupt(stage: Stage, meanwhile = () => {}): Promise<void> {
-  stage.model.script({ act: { run: "true" } }, { act: { run: "tail -f /dev/null" } });
+  let isOver = false;
+  // Droid may end the command and call the model before it heeds the cancel. An instant reply would end the turn first.
+  const slowRefusal = () => sleep(10_000, { status: 400, message: "The turn went on after its interrupt." });
+  const commands = [{ act: { run: "true" } }, { act: { run: "tail -f /dev/null" } }];
+  stage.model.scriptFor(() => !isOver, ...commands, slowRefusal);
   const turnEnd = await prompt(stage, "Run something long");
   await expect.poll(() => isTailing(stage)).toBe(true);
   meanwhile();
 
   await stage.jaah(["interrupt", id]);
   expect((await turnEnd()).data.stop_reason).toBe("cancelled");
+  isOver = true;
   expect(stage.finished(id, "command_execution").at(-1)).toMatchObject({ status: "failed" });
 }
 
